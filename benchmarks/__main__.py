@@ -14,7 +14,7 @@ from dvl.nn import Convolution, FullyConnected, MaxPool, Network, ReLU
 from dvl.nn.gather import Samples
 from dvl.parallel import available_cores
 
-ROWS = ("step", "scoring", "run", "cold", "batches", "topologies", "kmc")
+ROWS = ("step", "scoring", "run", "cold", "modern", "batches", "topologies", "kmc")
 OTHER_SHAPES = (
     *(Convolution("a", 12, 5), MaxPool(3), ReLU()),
     *(Convolution("b", 48, 3), ReLU()),
@@ -56,6 +56,8 @@ def main(chosen: tuple[str, ...], data: str, device: str) -> None:
         rows.middle_of_a_run(problem, stage, Path("results", "benchmark", faces.fingerprint()))
     if "cold" in chosen:
         cold_start.cold_start(replace(problem, device="cpu"))
+    if "modern" in chosen:
+        rows.modern_step(problem, peak)
     if "batches" in chosen:
         for batch_size in (1, 8, 128, 512):
             rows.training_step(problem, batch_size, peak)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from dvl.devices.choice import choose_device
-from dvl.nn import SGD, Array, Network
+from dvl.nn import SGD, Array, Network, Optimiser
 from dvl.nn.gather import Samples
-
-LEARNING_RATE = 0.005
+from dvl.nn.jitter import Noise
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,8 @@ class Problem:
     training: Samples
     scoring: Samples
     device: str
+    optimiser: Optimiser = SGD()
+    noise: Noise | None = None  # for as many samples as one call trains on, at least
 
 
 class Contender(Protocol):
@@ -44,9 +45,11 @@ class Dvl:
         self.device.set_state({"parameters": self.problem.parameters})
 
     def train(self, ids: Array, batch_size: int) -> None:
+        samples, optimiser, noise = self.problem.training, self.problem.optimiser, self.problem.noise
         for start in range(0, len(ids), 10 * batch_size):  # as between two validations
+            part = slice(start, start + 10 * batch_size)
             self.device.train(
-                self.problem.training, ids[start : start + 10 * batch_size], batch_size, SGD(LEARNING_RATE)
+                samples, ids[part], batch_size, optimiser, start // batch_size, noise and noise.part(part)
             )
         self.device.training_loss()  # waits for a GPU
 

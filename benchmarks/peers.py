@@ -10,8 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 import onnxruntime
 import torch
+from torch.nn import functional
 
-from benchmarks.contenders import LEARNING_RATE, Problem
+from benchmarks.contenders import Problem
 from benchmarks.torch_twin import torch_twin
 from dvl import nn
 from dvl.nn import Array
@@ -41,6 +42,13 @@ def chunks(problem: Problem, size: int) -> Array:
     return np.pad(rows, ((0, -len(rows) % size), (0, 0))).reshape(-1, size, rows.shape[1])
 
 
+def normalised(warps: Array, size: tuple[int, int]) -> Array:
+    """For PyTorch, whose coordinates run from −1 to 1."""
+    down, across = (np.array(size) - 1) / 2
+    to_pixels = np.array([[across, 0, across], [0, down, down], [0, 0, 1]])
+    return (warps @ to_pixels / [[across], [down]] - [0, 0, 1]).astype(np.float32)
+
+
 class Torch:
     """`style` is eager, channels-last, compiled, frozen (compiled, with constant weights) or graphs."""
 
@@ -51,12 +59,22 @@ class Torch:
             problem.device, memory_format=self.layout
         )
         self.faces, self.chunks = self._tensor(both_ways(problem.faces)), self._tensor(chunks(problem, chunk))
-        self.optimiser = torch.optim.SGD(self.module.parameters(), LEARNING_RATE, fused=True)
+        ours = problem.optimiser
+        kind = (
+            partial(torch.optim.AdamW, capturable=style == "graphs")
+            if isinstance(ours, nn.Adam)
+            else torch.optim.SGD
+        )
+        self.optimiser = kind(
+            self.module.parameters(), ours.learning_rate, weight_decay=ours.weight_decay, fused=True
+        )
+        self.warps = (
+            [self._tensor(normalised(problem.noise.warps, problem.faces.shape[1:]))] if problem.noise else []
+        )
         self.logits, self.cost, self.step = self._logits, self._cost, self._step
         if style in ("compiled", "frozen"):
             compile_ = partial(torch.compile, dynamic=False, options={"freezing": style == "frozen"})
             self.logits, self.cost = compile_(self._logits), compile_(self._cost)
-            self.module.train(style != "frozen")
         if style == "graphs":
             self.logits, self.step = _graphed(self._logits), _graphed(self._step)
 
@@ -65,32 +83,38 @@ class Torch:
             self.module.load_state_dict(
                 torch_twin(self.problem.network, self.problem.parameters).state_dict()
             )
+        for memory in self.optimiser.state.values():
+            torch._foreach_zero_([value for value in memory.values() if value is not None])
 
     def train(self, ids: Array, batch_size: int) -> None:
-        columns = [
-            self._tensor(array).split(batch_size)
-            for array in look_up(self.problem, self.problem.training, ids)
-        ]
-        for batch in zip(*columns):
+        columns = [*map(self._tensor, look_up(self.problem, self.problem.training, ids)), *self.warps]
+        self.module.train()
+        for batch in zip(*(column.split(batch_size) for column in columns)):
             self.step(*batch)
         if self.problem.device == "cuda":
             torch.cuda.synchronize()
 
     @torch.no_grad()
     def score(self) -> Array:
+        self.module.eval()
         return (
             torch.cat([self.logits(chunk).clone() for chunk in self.chunks])
             .cpu()
             .numpy()[: len(self.problem.scoring)]
         )
 
-    def _logits(self, indices: torch.Tensor) -> torch.Tensor:
-        faces = self.faces.index_select(0, indices.flatten()).unflatten(0, indices.shape)
-        return self.module(faces.contiguous(memory_format=self.layout))
+    def _logits(self, indices: torch.Tensor, warps: torch.Tensor | None = None) -> torch.Tensor:
+        faces = self.faces.index_select(0, indices.flatten())[:, None]
+        if warps is not None:
+            grid = functional.affine_grid(warps.flatten(0, 1), list(faces.shape), align_corners=True)
+            faces = functional.grid_sample(faces, grid, padding_mode="border", align_corners=True)
+        return self.module(faces[:, 0].unflatten(0, indices.shape).contiguous(memory_format=self.layout))
 
-    def _cost(self, indices: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    def _cost(
+        self, indices: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor, *warps: torch.Tensor
+    ) -> torch.Tensor:
         return (
-            torch.nn.functional.cross_entropy(self._logits(indices), labels, reduction="none") * weights
+            functional.cross_entropy(self._logits(indices, *warps), labels, reduction="none") * weights
         ).mean()
 
     def _step(self, *batch: torch.Tensor) -> None:
@@ -103,11 +127,11 @@ class Torch:
 
 
 def _graphed(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Replays `function` as a CUDA graph, recorded at the first call."""
-    recording: list[Any] = []
+    """Replays `function` as a CUDA graph, recorded at the first call with each batch size."""
+    recordings: dict[int, tuple[Any, ...]] = {}
 
     def replay(*arguments: torch.Tensor) -> Any:
-        if not recording:
+        if (size := len(arguments[0])) not in recordings:
             inputs, graph, stream = (
                 [tensor.clone() for tensor in arguments],
                 torch.cuda.CUDAGraph(),
@@ -119,8 +143,8 @@ def _graphed(function: Callable[..., Any]) -> Callable[..., Any]:
                     function(*inputs)
             torch.cuda.current_stream().wait_stream(stream)
             with torch.cuda.graph(graph):
-                recording.extend([inputs, graph, function(*inputs)])
-        inputs, graph, output = recording
+                recordings[size] = inputs, graph, function(*inputs)
+        inputs, graph, output = recordings[size]
         torch._foreach_copy_(inputs, arguments)
         graph.replay()
         return output
@@ -170,7 +194,7 @@ class Jax:
 
         def step(parameters: Any, *batch: Any) -> Any:
             return jax.tree.map(
-                lambda value, slope: value - LEARNING_RATE * slope,
+                lambda value, slope: value - problem.optimiser.learning_rate * slope,
                 parameters,
                 jax.grad(cost)(parameters, *batch),
             )
@@ -231,7 +255,8 @@ def _has_jax(device: str) -> bool:
 
 def trainers(problem: Problem) -> list[Any]:
     styles = ["eager", "channels-last", "compiled"] + ["graphs"] * (problem.device == "cuda")
-    return [Torch(problem, style) for style in styles] + ([Jax(problem)] if _has_jax(problem.device) else [])
+    with_jax = _has_jax(problem.device) and not problem.noise  # it has the thesis's recipe only
+    return [Torch(problem, style) for style in styles] + ([Jax(problem)] if with_jax else [])
 
 
 def scorers(problem: Problem, training_too: bool = False) -> list[list[Any]]:

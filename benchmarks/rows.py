@@ -12,10 +12,11 @@ import dvl
 from benchmarks import peers
 from benchmarks.contenders import Dvl, Problem
 from benchmarks.timing import interleave, report, require_agreement, seconds
-from dvl.faces.alignment import colour_frame
+from dvl.faces.frame import colour_frame
 from dvl.methods.kmc.dictionary import normalise_contrast
 from dvl.nn import Network, softmax_cost
 from dvl.nn.gather import Samples
+from dvl.nn.jitter import Noise, random_warps
 from dvl.nn.threshold_pool import quadrants
 from dvl.training.loop import Stage, Watch, fit
 from dvl.training.recipe import Recipe
@@ -39,15 +40,34 @@ def training_step(problem: Problem, batch_size: int, peak: float, title: str = "
     ids = shuffled_ids(problem.training, steps * batch_size)
     contenders, changes = [Dvl(problem), *peers.trainers(problem)], []
     before = contenders[0].score()
+    # PyTorch normalises a whole batch at once, which is its faster way. The two agree on one shard.
+    checked = 16 if problem.network.statistics.start < problem.network.parameter_count else batch_size
     for contender in contenders:
         contender.train(ids, batch_size)  # compiles
-        contender.reset()
-        contender.train(ids[: 3 * batch_size], batch_size)
+        with peers.torch.compiler.set_stance("default" if checked == batch_size else "force_eager"):
+            contender.train(ids[:checked], checked)  # records a graph
+            contender.reset()
+            contender.train(ids[: 3 * checked], checked)
         with peers.torch.compiler.set_stance("force_eager"):
             changes.append(contender.score() - before)
         require_agreement(f"What {contender.name} learns in three steps", changes[-1], changes[0], 2e-2)
     times = interleave({each.name: partial(each.train, ids, batch_size) for each in contenders}, ROUNDS)
     report(f"{title}, batch {batch_size}", times, steps, batch_size * training_flops(problem.network), peak)
+
+
+def modern_step(problem: Problem, peak: float) -> None:
+    """With its layers, jitter and optimiser, at a fixed rate."""
+    recipe, random = Recipe.load("modern").changed(schedule="fixed"), np.random.default_rng(0)
+    network, count = dvl.verification_network(dvl.hidden_layers(recipe)), 200 * recipe.batch_size
+    warps = random_warps((count, 2), problem.faces.shape[1:], recipe.shift, recipe.turn, recipe.scale, random)
+    modern = replace(
+        problem,
+        network=network,
+        parameters=network.initialise(),
+        optimiser=recipe.make_optimiser(),
+        noise=Noise(np.arange(count, dtype=np.uint32), warps),
+    )
+    training_step(modern, recipe.batch_size, peak, "The modern recipe's step")
 
 
 def fastest_chunking(variants: list[Any]) -> Any:

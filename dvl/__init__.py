@@ -42,7 +42,7 @@ _HOMES = {
     "identify": "jobs.kmc",
     "train_kmc": "jobs.kmc",
     "hidden_layers": "methods.topologies",
-    "Frame": "faces.alignment",
+    "Frame": "faces.frame",
     "training_pairs": "methods.task",
     "Model": "methods.model",
     "Pairs": "faces.pairs",

@@ -1,6 +1,6 @@
 """The parts of K-means convolution, gathered for experiments of one's own."""
 
-from dvl.faces.alignment import colour_frame
+from dvl.faces.frame import colour_frame
 from dvl.jobs.kmc import COSTS, known_and_strangers
 from dvl.methods.kmc.recognition import (
     Recogniser,

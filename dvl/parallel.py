@@ -3,7 +3,6 @@
 import gc
 import math
 import mmap
-import multiprocessing
 import os
 import select
 import signal
@@ -65,7 +64,6 @@ class Team:
 
     def __init__(self, work: Callable[..., Any]) -> None:
         self._work = work
-        self._forks = sys.platform == "linux" and not multiprocessing.current_process().daemon
         self._members: list[tuple[Any, Any]] = []  # each with the connection to it
         weakref.finalize(self, _dismiss, self._members)
 
@@ -77,9 +75,7 @@ class Team:
         try:
             for connection, task in zip(connections, tasks[1:]):
                 connection.send(task)
-            results = [self._work(*tasks[0])] + [
-                _receive(connection, self._forks) for connection in connections
-            ]
+            results = [self._work(*tasks[0])] + [_receive(each, _may_fork()) for each in connections]
         except BaseException as error:
             self.dismiss()  # their answers to this call must not be taken for the next one's
             if isinstance(error, EOFError | ConnectionError):
@@ -95,15 +91,23 @@ class Team:
         _dismiss(self._members)
 
     def _recruit(self) -> None:
+        import multiprocessing  # not before, since a small job needs no members
+
         ours, theirs = multiprocessing.Pipe()
         member: Any
-        if self._forks:
+        if _may_fork():
             fork = multiprocessing.get_context("fork")
             member = fork.Process(target=_serve_forked, args=(self._work, theirs, ours), daemon=True)
         else:
             member = threading.Thread(target=_serve, args=(self._work, theirs), daemon=True)
         member.start()
         self._members.append((member, ours))
+
+
+def _may_fork() -> bool:
+    from multiprocessing import current_process
+
+    return sys.platform == "linux" and not current_process().daemon
 
 
 class _Failure:

@@ -11,6 +11,7 @@ from dvl.nn import Array, Network, Optimiser, Pass, softmax_cost
 from dvl.nn.gather import MODES, Samples, gather, resolve
 from dvl.nn.jitter import Noise
 from dvl.nn.optimisers import MEMORIES
+from dvl.nn.winograd import for_scoring
 from dvl.parallel import Team, available_cores, one_blas_thread, shared_zeros
 
 VECTOR = 16  # float32 values in the widest vector register
@@ -177,7 +178,8 @@ class _Bench:
         """As in training if there is `noise`."""
         key = worker, len(ids), noise is not None
         if key not in self.passes:
-            self.passes[key] = Pass(self.network, self.parameters, len(ids), needs_dx=False, training=key[2])
+            network = self.network if noise else for_scoring(self.network)
+            self.passes[key] = Pass(network, self.parameters, len(ids), needs_dx=False, training=key[2])
         passage = self.passes[key]
         if noise:
             passage.keys[...] = noise.keys

@@ -5,13 +5,14 @@ complex numbers x + iy, so that a similarity transform is one multiplication and
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, ImageStat
 
 from dvl.errors import DvlError
+from dvl.faces.frame import THESIS_FRAME, Frame
 from dvl.faces.images import Picture
 
 Eyes = tuple[float, float, float, float]  # x and y of one eye, then of the other
@@ -21,24 +22,6 @@ LARGEST_TIGHT_CROP = 160  # pixels a side
 OVERSAMPLING = 2  # the face is turned at twice its final size, and then averaged down
 LEAST_EYE_DISTANCE = 2  # pixels
 LEAST_CONTRAST = 1.0  # standard deviation in gray levels; below it there is only noise
-
-
-class Frame(NamedTuple):
-    """The size of a crop, and where the eyes land in it."""
-
-    width: int
-    height: int
-    eye_row: float
-    eye_distance: float
-    mode: str = "L"
-
-
-THESIS_FRAME = Frame(width=31, height=39, eye_row=16, eye_distance=12)
-
-
-def colour_frame(side: int = 64) -> Frame:
-    """A square that holds the face from the forehead to the chin."""
-    return Frame(side, side, eye_row=side * 26 / 64 - 0.5, eye_distance=side * 21 / 64, mode="RGB")
 
 
 def spare_resolution(eyes: Eyes, frame: Frame) -> float:

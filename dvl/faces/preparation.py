@@ -9,9 +9,10 @@ import numpy as np
 
 from dvl.errors import DvlError, notices, some_of
 from dvl.faces import alignment
-from dvl.faces.alignment import THESIS_FRAME, Eyes, Frame, Pixels
+from dvl.faces.alignment import Eyes, Pixels
 from dvl.faces.detection import SEARCH_SIDES, find_eyes, require_detector
 from dvl.faces.face_set import FaceSet
+from dvl.faces.frame import THESIS_FRAME, Frame
 from dvl.faces.images import Picture, decode, longer_side
 from dvl.faces.photo import Listing, Photo
 from dvl.parallel import parallel_map

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from dvl.errors import DvlError, notices
-from dvl.faces.alignment import THESIS_FRAME, Frame
 from dvl.faces.face_set import FaceSet, merge
 from dvl.faces.folder import read_folder
+from dvl.faces.frame import THESIS_FRAME, Frame
 from dvl.faces.lfw import read_lfw
 from dvl.faces.manifest import read_manifest
 from dvl.faces.photo import Listing

@@ -9,9 +9,10 @@ import numpy as np
 
 from dvl.devices.choice import choose_device
 from dvl.errors import DvlError, notices
-from dvl.faces.alignment import Eyes, colour_frame
+from dvl.faces.alignment import Eyes
 from dvl.faces.duplicates import require_distinct
 from dvl.faces.face_set import FaceSet
+from dvl.faces.frame import colour_frame
 from dvl.faces.pairs import draw_pairs
 from dvl.faces.sources import load_faces
 from dvl.faces.splits import split_faces

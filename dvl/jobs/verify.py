@@ -6,8 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from dvl.errors import DvlError, notices
-from dvl.faces.alignment import Eyes, Frame
+from dvl.faces.alignment import Eyes
 from dvl.faces.detection import require_detector
+from dvl.faces.frame import Frame
 from dvl.faces.photo import Photo
 from dvl.faces.preparation import Face, prepare_face
 from dvl.files import PathLike

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from dvl.errors import DvlError
 from dvl.evaluation.metrics import Roc, allowed_errors, pairs_needed, supports
-from dvl.faces.alignment import THESIS_FRAME, Frame
+from dvl.faces.frame import THESIS_FRAME, Frame
 from dvl.files import PathLike, write_archive
 from dvl.nn import Array
 

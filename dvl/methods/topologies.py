@@ -1,6 +1,9 @@
 """The thesis's networks."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 from dvl.nn import (
     AbsoluteDifference,
@@ -14,7 +17,9 @@ from dvl.nn import (
     Network,
     ReLU,
 )
-from dvl.training.recipe import Recipe
+
+if TYPE_CHECKING:
+    from dvl.training.recipe import Recipe
 
 HEIGHT, WIDTH = 39, 31
 BANDS = {"conv3": 3, "conv4": 2}  # with locally shared weights

@@ -1,14 +1,18 @@
 """Deep Verification Learning: one network takes both faces, and learns the answer directly."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dvl.methods.model import Arrays, Description, Model
-from dvl.methods.task import Task
 from dvl.methods.topologies import verification_network
 from dvl.methods.trained_network import TrainedNetwork
 from dvl.nn import Array
-from dvl.training.progress import Progress
+
+if TYPE_CHECKING:  # a program that only scores need not import the training
+    from dvl.methods.task import Task
+    from dvl.training.progress import Progress
 
 
 @dataclass(eq=False)

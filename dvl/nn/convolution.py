@@ -34,21 +34,11 @@ class Convolution(Layer):
         return self.output_shape(shape).size * shape.maps * self.size**2
 
     def forward(self, x: Array, work: Workspace) -> Array:
-        height, maps, width, samples = x.shape
+        height, _, width, samples = x.shape
         k, filters = self.size, self.filters
-        rows, columns = height - k + 1, width - k + 1
-
-        stacked = work.buffer("stacked", (height, k * maps + 1, columns, samples))
-        stacked[:, :-1].reshape(height, k, maps, columns, samples)[...] = shifts(x, k)
-        stacked[:, -1] = 1
-
-        # The weights in the patches' order, (i, j, c). The bias meets the first line of ones.
-        matrix = work.buffer("matrix", (filters, k, k * maps + 1))
-        matrix[..., :-1].reshape(filters, k, k, maps)[...] = work.parameters["weight"].transpose(0, 2, 3, 1)
-        matrix[:, 0, -1] = work.parameters["bias"]
-
-        y = work.buffer("y", (rows, filters, columns, samples))
-        multiply_rows(matrix.reshape(filters, -1), windows(stacked, k), out=y)
+        y = work.buffer("y", (height - k + 1, filters, width - k + 1, samples))
+        patches = windows(stack(x, k, work), k)
+        multiply_rows(filter_rows(work).reshape(filters, -1), patches, out=y)
         return y
 
     def backward(self, x: Array, dy: Array, work: Workspace) -> Array:
@@ -86,6 +76,24 @@ class Convolution(Layer):
         return dx
 
 
+def stack(x: Array, k: int, work: Workspace) -> Array:
+    """Each row's k shifted copies, and below them the line of ones."""
+    height, maps, width, samples = x.shape
+    stacked = work.buffer("stacked", (height, k * maps + 1, width - k + 1, samples))
+    stacked[:, :-1].reshape(height, k, maps, -1, samples)[...] = shifts(x, k)
+    stacked[:, -1] = 1
+    return stacked
+
+
+def filter_rows(work: Workspace) -> Array:
+    """The weights in the patches' order, [f, i, (j, c)]. The bias meets the first line of ones."""
+    filters, maps, k, _ = work.parameters["weight"].shape
+    matrix = work.buffer("matrix", (filters, k, k * maps + 1))
+    matrix[..., :-1].reshape(filters, k, k, maps)[...] = work.parameters["weight"].transpose(0, 2, 3, 1)
+    matrix[:, 0, -1] = work.parameters["bias"]
+    return matrix
+
+
 def shifts(x: Array, k: int) -> Array:
     """A view with [r, j, c, s] = x[r, c, s + j]."""
     x = np.ascontiguousarray(x)
@@ -105,10 +113,10 @@ def windows(rows: Array, k: int) -> Array:
 
 def multiply_rows(matrix: Array, patches: Array, out: Array) -> None:
     """out[r] = matrix @ patches[r] for every r, in one call, a panel of columns at a time."""
-    rows, lines, length = patches.shape
+    *rows, length = patches.shape
     panel = PANEL if length % PANEL == 0 else length
     np.matmul(
         matrix,
-        patches.reshape(rows, lines, -1, panel).transpose(0, 2, 1, 3),
-        out=out.reshape(rows, len(matrix), -1, panel).transpose(0, 2, 1, 3),
+        patches.reshape(*rows, -1, panel).swapaxes(-2, -3),
+        out=out.reshape(*rows[:-1], matrix.shape[-2], -1, panel).swapaxes(-2, -3),
     )

@@ -8,6 +8,8 @@ import numpy as np
 
 from dvl.nn.layer import Array
 
+AT_A_TIME = 16  # faces; the temporary arrays of more would leave the cache
+
 
 class Noise(NamedTuple):
     """What chance adds to some samples. The host draws it, so both devices get the same."""
@@ -41,15 +43,20 @@ def random_warps(
 def warp(faces: Array, warps: Array) -> Array:
     """Bilinear, for faces [..., height, width]. Beyond the edge, the edge goes on."""
     height, width = faces.shape[-2:]
+    warped, warps = faces.reshape(-1, height, width).copy(), warps.reshape(-1, 2, 3)
     grid = np.ones((3, height, width), np.float32)
     grid[1], grid[0] = np.indices((height, width))
-    x, y = warps.reshape(-1, 2, 3).swapaxes(0, 1) @ grid.reshape(3, -1)
-    x, y = x.clip(0, width - 1.001), y.clip(0, height - 1.001)
-    left, top = np.floor(x), np.floor(y)
-    x -= left
-    y -= top
-    corner = (top * width + left).astype(np.intp) + np.arange(0, faces.size, height * width)[:, None]
-    pixels = faces.ravel()
-    a, b, c, d = (pixels[offset:].take(corner, mode="wrap") for offset in (0, 1, width, width + 1))
-    upper, lower = a + (b - a) * x, c + (d - c) * x
-    return (upper + (lower - upper) * y).reshape(faces.shape)
+    zeros = np.zeros(height * width, np.float32)  # np.maximum is ten times slower with a scalar
+    last = zeros + np.array([width - 1.001, height - 1.001], np.float32)[:, None, None]
+    for start in range(0, len(warped), AT_A_TIME):
+        some = warped[start : start + AT_A_TIME]
+        places = warps[start : start + AT_A_TIME].swapaxes(0, 1) @ grid.reshape(3, -1)
+        places = np.minimum(np.maximum(places, zeros), last)
+        left, top = whole = np.floor(places)
+        x, y = places - whole
+        corner = (top * width + left).astype(np.intp)
+        corner += np.arange(0, some.size, height * width)[:, None]
+        a, b, c, d = (some.ravel()[offset:].take(corner, mode="wrap") for offset in (0, 1, width, width + 1))
+        upper, lower = a + (b - a) * x, c + (d - c) * x
+        some[...] = (upper + (lower - upper) * y).reshape(some.shape)
+    return warped.reshape(faces.shape)

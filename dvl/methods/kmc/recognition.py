@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dvl.errors import DvlError
-from dvl.faces.alignment import Frame
+from dvl.faces.frame import Frame
 from dvl.files import PathLike, read_archive, write_archive
 from dvl.methods.kmc.features import KMeansConvolution
 from dvl.methods.kmc.svm import Linear, train_svm

@@ -11,7 +11,7 @@ from tests.devices.cuda.emulator import EmulatedCupy
 from tests.sets import random_problem
 
 
-def launches_of(network, optimiser=SGD(), noise=None):  # noqa: B008
+def launches_of(network, optimiser=SGD(), noise=None):
     """The kernels that the product launches for one training step."""
     launched = []
     runtime = Runtime(EmulatedCupy())
