@@ -15,7 +15,7 @@ export DATA DEVICE
 SOURCE = $${DATA:+--data "$$DATA"} --device "$$DEVICE"
 
 .PRECIOUS: $(VENV)/.has-%
-.PHONY: train install test test-gpu lint benchmark figures ablation search regions
+.PHONY: train install test test-gpu lint benchmark figures ablation search regions view2 starter
 
 train: $(call needs,$(CUDA))
 	$(BIN)/dvl train --topology verification $(SOURCE) $(ARGS)
@@ -52,7 +52,7 @@ reproduce-%: $(call needs,$(CUDA) $(if $(SCHEDULER),dask))
 	$(BIN)/python -m experiments.$* $(ARGS)
 
 export RECIPE
-ablation search regions: $(call needs,$(CUDA) $(if $(SCHEDULER),dask))
+ablation search regions view2 starter: $(call needs,$(CUDA) $(if $(SCHEDULER),dask))
 	$(BIN)/python -m experiments.$@ $(ARGS)
 
 $(BIN)/python:

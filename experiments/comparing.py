@@ -26,4 +26,4 @@ def trial(faces: Any, recipe: Any, seed: int = 0, **more: Any) -> Any:
 
 
 def short(recipe: Any, steps: int) -> Any:
-    return recipe.changed(max_steps=steps, validate_every=min(500, steps))
+    return recipe.changed(max_steps=steps, max_epochs=None, validate_every=min(500, steps))

@@ -12,7 +12,7 @@ from dvl.cli.printing import print_if_rendered, print_json
 @click.option(
     "--out", default="explain.html", metavar="PAGE.html", help="The page to write. It shows the faces."
 )
-@click.option("--model", metavar="MODEL", help="A model.npz, or its run folder.")
+@click.option("--model", metavar="MODEL", help="A model.npz, or its run folder.  [default: starter]")
 @options.eyes_of_both
 @click.option(
     "--data", metavar="SOURCE", help="Faces in which to find each unit's favourites, and dead filters."
@@ -32,7 +32,7 @@ def explain(as_json: bool, units: tuple[str, ...], **settings: Any) -> None:
 
     \b
     Example:
-      dvl explain first.jpg second.jpg --model runs/mine --out page.html
+      dvl explain first.jpg second.jpg --out page.html
     """
     import dvl
     from dvl.files import require_other

@@ -17,7 +17,7 @@ from dvl.cli.printing import print_figures, print_if_rendered, print_json
 @options.device
 @options.seed
 @click.option("--recipe", metavar="thesis|modern|FILE", help="[default: thesis]")
-@click.option("--init", metavar="MODEL", help="Start from this model, with its recipe.")
+@click.option("--init", metavar="MODEL", help="Start from a model, such as starter.")
 @click.option("--learning-rate", type=float, metavar="X", help="[default: 0.005]")
 @click.option("--batch-size", type=int, metavar="N", help="[default: 32]")
 @click.option("--validate-every", type=int, metavar="N", help="Mini-batches.  [default: 10]")
@@ -85,5 +85,5 @@ def _recall(context: click.Context, settings: dict[str, Any]) -> None:
         raise DvlError(f"{folder.path} holds no unfinished run to resume. Check --out.")
     settings |= {name: earlier[name] for name in settings if name in earlier and name not in given}
     if earlier and "recipe" not in given:
-        settings["recipe"] = Recipe(**{name: earlier[name] for name in vars(Recipe())})
+        settings["recipe"] = Recipe(**{name: earlier[name] for name in earlier.keys() & vars(Recipe())})
     settings["out"] = folder.path

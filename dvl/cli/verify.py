@@ -9,7 +9,7 @@ from dvl.cli.printing import print_if_rendered, print_json
 @click.command(short_help="Say whether two photographs show one person.")
 @click.argument("a")
 @click.argument("b")
-@click.option("--model", required=True, metavar="MODEL", help="A model.npz, or its run folder.")
+@click.option("--model", metavar="MODEL", help="A model.npz, or its run folder.  [default: starter]")
 @options.eyes_of_both
 @click.option(
     "--fmr", type=float, default=0.01, metavar="X", help="The false match rate that sets the threshold."
@@ -20,7 +20,7 @@ def verify(as_json: bool, **settings: Any) -> None:
 
     \b
     Example:
-      dvl verify first.jpg second.jpg --model runs/mine/model.npz
+      dvl verify first.jpg second.jpg
     """
     import dvl
 

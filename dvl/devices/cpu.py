@@ -11,11 +11,11 @@ from dvl.nn import Array, Network, Optimiser, Pass, softmax_cost
 from dvl.nn.gather import MODES, Samples, gather, resolve
 from dvl.nn.jitter import Noise
 from dvl.nn.optimisers import MEMORIES
-from dvl.nn.winograd import for_scoring
+from dvl.nn.relay import lean_pass
 from dvl.parallel import Team, available_cores, one_blas_thread, shared_zeros
 
 VECTOR = 16  # float32 values in the widest vector register
-CHUNK_VALUES = 2_000_000  # activations that a worker scores at a time; more spill the cache
+CHUNK_VALUES = 2_400_000  # activations that a worker scores at a time; more spill the cache
 WORTH_SHARING = 100_000  # multiply-adds per sample; below this a hand-over costs more than it saves
 CHUNKS_PER_WORKER = 4  # fewer do not pay for starting one
 
@@ -178,8 +178,7 @@ class _Bench:
         """As in training if there is `noise`."""
         key = worker, len(ids), noise is not None
         if key not in self.passes:
-            network = self.network if noise else for_scoring(self.network)
-            self.passes[key] = Pass(network, self.parameters, len(ids), needs_dx=False, training=key[2])
+            self.passes[key] = lean_pass(self.network, self.parameters, len(ids), training=key[2])
         passage = self.passes[key]
         if noise:
             passage.keys[...] = noise.keys

@@ -82,6 +82,10 @@ class Roc:
         closest = gap == gap.min()
         return float((fmr[closest] + fnmr[closest]).min() / 2 / self.impostor_count / self.genuine_count)
 
+    @property
+    def equal_error_threshold(self) -> float:
+        return float(self.thresholds[np.abs(self.fmr - self.fnmr).argmin()])
+
     def fnmr_at(self, fmr: float) -> float:
         """At the lowest threshold whose FMR is no higher than this."""
         index = np.argmax(self.false_matches <= allowed_errors(self.impostor_count, fmr))

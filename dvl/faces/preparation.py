@@ -49,7 +49,7 @@ def prepare_face(photo: Photo, align: str, frame: Frame = THESIS_FRAME) -> Face:
     else:
         raise DvlError("no face was found in it; give its eye positions")
     pixels = alignment.normalise(alignment.equalise(crop)) if frame.mode == "L" else crop
-    return Face(pixels, crop, eyes, (_hash(content), _hash(crop.tobytes())), len(found[1:]))
+    return Face(pixels, crop, eyes, (fingerprint(content), fingerprint(crop.tobytes())), len(found[1:]))
 
 
 def prepare(
@@ -136,5 +136,5 @@ def _is_tight_crop(photo: Photo) -> bool:
         return True  # it has no say here, and is reported when it is prepared
 
 
-def _hash(content: bytes) -> int:
+def fingerprint(content: bytes) -> int:
     return int.from_bytes(hashlib.sha256(content).digest()[:8])

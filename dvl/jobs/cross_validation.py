@@ -12,8 +12,9 @@ from dvl.faces.face_set import FaceSet
 from dvl.faces.photo import SPLITS
 from dvl.faces.splits import deal
 from dvl.files import FORMAT_VERSION, write_json
+from dvl.jobs.job import Job
 from dvl.jobs.run_folder import RunFolder
-from dvl.jobs.train import Job, train_into
+from dvl.jobs.train import train_into
 
 MOST_FOLDS = 100
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dvl.devices.choice import choose_device
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, notices
 from dvl.evaluation.measure import fold_accuracy, measure
 from dvl.evaluation.metrics import Roc, auc_and_eer
 from dvl.evaluation.protocols import Protocol, read_protocol
@@ -20,6 +20,7 @@ from dvl.faces.pairs import Pairs, draw_pairs
 from dvl.faces.sources import Source, load_faces
 from dvl.faces.splits import require_one_split_each, require_pairs
 from dvl.files import PathLike
+from dvl.jobs.leaks import check_overlap, people_with
 from dvl.methods.model import Model
 from dvl.methods.pixels import pixel_scores
 from dvl.methods.saved import load_model
@@ -75,9 +76,7 @@ def evaluate(
     model = model if isinstance(model, Model) else load_model(model)
     model = replace(model, device=device) if device else model
     notices.info(f"Scoring on {choose_device(model.device).description}.")
-    if data == "lfw" and pairs in PAIR_FILES and not os.path.exists(pairs):
-        pairs = lfw_home() / pairs
-    protocol = read_protocol(pairs, skip_bad) if pairs else None
+    protocol = read_pairs(pairs, data, skip_bad) if pairs else None
 
     def needed(paths: list[str], subjects: list[str], splits: list[str]) -> Sequence[bool]:
         people = _people_in(protocol, paths, subjects) if protocol else _test_people(subjects, splits)
@@ -89,13 +88,20 @@ def evaluate(
         if protocol
         else evaluation_pairs(faces, _test_faces(model, faces, allow_overlap))
     )
-    overlap = _overlap(model, faces, chosen, allow_overlap)
+    overlap = check_overlap(model, faces, chosen, allow_overlap)
     evaluation = score_and_measure(model, faces, chosen, modes)
     evaluation.results.update(pairs_with_training_people=overlap, skipped=faces.skipped)
     evaluation.results["pairs_skipped"] = len(protocol) - len(chosen.faces) if protocol else 0
     if protocol and protocol.folds > 1:
         evaluation.results.update(fold_accuracy(Scores(evaluation.scores, chosen.genuine), protocol.folds))
     return evaluation
+
+
+def read_pairs(path: PathLike, source: Source, skip_missing: bool = False) -> Protocol:
+    """A pairs file. With the source "lfw", its own lists are found by their names."""
+    if source == "lfw" and path in PAIR_FILES and not os.path.exists(path):
+        path = lfw_home() / path
+    return read_protocol(path, skip_missing)
 
 
 def evaluation_pairs(faces: FaceSet, members: Array) -> Pairs:
@@ -136,16 +142,11 @@ def _test_people(subjects: list[str], splits: list[str]) -> set[str]:
     return people
 
 
-def people_with(faces: FaceSet, fingerprints: Array) -> Array:
-    """For each face, whether its subject has one of these images."""
-    return np.isin(faces.people, faces.people[np.isin(faces.fingerprints, fingerprints).any(axis=1)])
-
-
 def _test_faces(model: Model, faces: FaceSet, everyone: bool) -> Array:
     """The test split; where the source has none, everyone whom the model has not met."""
     require_one_split_each(faces)
     met = people_with(faces, np.append(model.training_images, model.validation_images)) & (faces.splits == "")
-    if everyone or met.all():  # then it is for `_overlap` to object
+    if everyone or met.all():  # then it is for `check_overlap` to object
         met[:] = False
     if met.any():
         notices.info(
@@ -153,19 +154,3 @@ def _test_faces(model: Model, faces: FaceSet, everyone: bool) -> Array:
         )
     require_pairs(faces, ~met, "what there is to test on")
     return np.flatnonzero(~met)
-
-
-def _overlap(model: Model, faces: FaceSet, pairs: Pairs, allowed: bool) -> int:
-    trained_on = people_with(faces, model.training_images)[pairs.faces]
-    count = int(trained_on.any(axis=1).sum())
-    if count:
-        people = some_of(np.unique(faces.subjects[pairs.faces[trained_on]]).tolist())
-        problem = f"{count:,} of the {len(pairs.faces):,} pairs involve people that the model was trained on ({people}), which flatters it."
-        if not allowed:
-            raise DvlError(f"{problem}\nUse other people, or pass --allow-overlap to go on.")
-        notices.warning(problem)
-    if calibrated := int(people_with(faces, model.validation_images)[pairs.faces].any(axis=1).sum()):
-        notices.warning(
-            f"{calibrated:,} pairs involve people who decided when its training stopped, and set its threshold."
-        )
-    return count

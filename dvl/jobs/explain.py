@@ -19,7 +19,7 @@ from dvl.faces.sources import Source, load_faces
 from dvl.files import PathLike
 from dvl.jobs.verify import face_for
 from dvl.methods.model import Model
-from dvl.methods.saved import demo_model, load_model
+from dvl.methods.saved import STARTER, demo_model, load_model
 from dvl.nn import Array
 from dvl.report.explain_page import THUMBNAIL, write_explain_page
 
@@ -38,15 +38,14 @@ def write_explanation(
     data: Source | None = None,
     units: Sequence[tuple[str, int]] = (),
 ) -> dict[str, Any]:
-    """With no photographs it takes a rendered pair, and with no model the demo model."""
+    """With no photographs it takes a rendered pair. With no model, the starter; for rendered faces, the demo model."""
     if bool(a) != bool(b):
         raise DvlError("Give two photographs, or none for a rendered pair.")
-    if model is None and (a or (data and not str(data).startswith("synthetic"))):
-        raise DvlError(
-            "The demo model knows rendered faces only. For photographs, name one of yours with --model."
-        )
+    if model is None:
+        real = a or (data and not str(data).startswith("synthetic"))
+        model = STARTER if real else demo_model()
     if not isinstance(model, Model):
-        model = load_model(model, "cpu") if model else demo_model()
+        model = load_model(model, "cpu")
     channels = convnet(model).network.shapes[0].maps
     if a and b:
         faces = [face_for(model, a, eyes_a), face_for(model, b, eyes_b)]

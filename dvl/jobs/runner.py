@@ -3,17 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
 from dvl.devices.choice import choose_device
 from dvl.errors import DvlError, notices
 from dvl.files import PathLike, write_json
-from dvl.jobs.trials import Result, Trial, measure_speed
+from dvl.jobs.trials import Parcel, Result, Trial, measure_speed
 from dvl.parallel import available_cores
 
 CONNECT_SECONDS = 4
@@ -24,7 +22,7 @@ def run_trials(
     trials: Sequence[Trial], folder: PathLike, device: str = "auto", scheduler: str | None = None
 ) -> list[Result]:
     """Each trial's result. Results are saved in `folder` as they arrive, and never computed twice."""
-    files = [Path(folder, f"{trial.key()}.json") for trial in trials]
+    files = [Path(folder, f"{trial.parcel().key()}.json") for trial in trials]
     pending = {file: trial for file, trial in zip(files, trials) if not file.exists()}
     if pending:
         with _workers(device, scheduler, len(pending)) as (devices, machines):
@@ -35,9 +33,7 @@ def run_trials(
             )
             # joblib would scatter a large argument to one Dask worker, where it would be lost
             # with that worker. Inside a list, it is sent with its task.
-            calls = (
-                delayed(_run)([file, _alone(trial), trial.task()], devices) for file, trial in pending.items()
-            )
+            calls = (delayed(_run)(file, [trial.parcel()], devices) for file, trial in pending.items())
             for done, (file, result) in enumerate(
                 Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="n_jobs")(calls), 1
             ):
@@ -46,21 +42,13 @@ def run_trials(
     return [json.loads(file.read_text(encoding="utf-8")) for file in files]
 
 
-def _alone(trial: Trial) -> Trial:
-    """Without its data, which the task holds."""
-    nothing: Any = None
-    return replace(
-        trial, faces=nothing, training_faces=nothing, training_pairs=nothing, validation_pairs=nothing
-    )
-
-
-def _run(parcel: list[Any], devices: str | SimpleQueue[str]) -> tuple[Path, Result]:
-    file, trial, task = parcel
+def _run(file: Path, wrapped: list[Parcel], devices: str | SimpleQueue[str]) -> tuple[Path, Result]:
+    (parcel,) = wrapped
     if isinstance(devices, str):
-        return file, trial.run(replace(task, device=devices))
+        return file, parcel.run(devices)
     device = devices.get()
     try:
-        return file, trial.run(replace(task, device=device))
+        return file, parcel.run(device)
     finally:
         devices.put(device)
 

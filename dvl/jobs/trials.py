@@ -12,9 +12,8 @@ from dvl.devices.choice import choose_device
 from dvl.evaluation.metrics import Roc
 from dvl.faces.face_set import FaceSet
 from dvl.faces.pairs import Pairs
-from dvl.jobs.train import METHODS
+from dvl.jobs.job import METHODS
 from dvl.methods.identification import IdentificationModel, train_top_layer
-from dvl.methods.model import Model
 from dvl.methods.pixels import pixel_scores
 from dvl.methods.task import Task
 from dvl.methods.topologies import verification_network
@@ -39,83 +38,94 @@ class Trial:
     seed: int = 0
     retrained_tops: int = 0  # for identification: more top layers on the same classifier
     keep_scores: bool = False  # whether the result lists each validation pair's
+    test_pairs: Pairs | None = None  # to decide in eight modes, at the validation pairs' equal error rate
 
-    def task(self) -> Task:
-        """With only the faces that it uses, since it may cross a network."""
-        training, validation = self.training_pairs, self.validation_pairs
+    def parcel(self) -> "Parcel":
+        training, validation, test = self.training_pairs, self.validation_pairs, self.test_pairs
         used = np.zeros(len(self.faces), bool)
-        used[self.training_faces] = used[training.faces] = used[validation.faces] = True
+        used[self.training_faces] = True
+        for pairs in filter(None, (training, validation, test)):
+            used[pairs.faces] = True
         place = (used.cumsum() - 1).astype(np.int32)
-        pairs = (Pairs(place[each.faces], each.genuine) for each in (training, validation))
-        return Task(
-            self.faces.faces[used],
-            self.faces.people[used],
-            place[self.training_faces],
-            next(pairs),
-            next(pairs),
+
+        def renumbered(pairs: Pairs) -> Pairs:
+            return Pairs(place[pairs.faces], pairs.genuine)
+
+        data = self.faces.faces[used], self.faces.people[used], place[self.training_faces]
+        task = Task(
+            *data,
+            renumbered(training),
+            renumbered(validation),
             self.recipe,
             self.seed,
             watch=Watch(curve=False),
         )
-
-    def key(self) -> str:
-        """Changes with anything that could change the result."""
-        task = self.task()
-        digest = hashlib.sha256(
-            repr(
-                (
-                    dvl.__version__,
-                    self.topology,
-                    self.recipe,
-                    self.seed,
-                    self.retrained_tops,
-                    self.keep_scores,
-                )
-            ).encode()
-        )
-        for array in (
-            task.faces,
-            task.people,
-            task.training_faces,
-            *task.training_pairs,
-            *task.validation_pairs,
-        ):
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()[:24]
+        return Parcel(self.topology, task, self.retrained_tops, self.keep_scores, test and renumbered(test))
 
     def expected_seconds(self, step: float, sample: float) -> float:
         """From the time of one step and of scoring one sample. Where it will stop is a guess."""
-        recipe = self.recipe
-        steps = min(
-            recipe.max_steps or np.inf,
-            12_000 + 3 * recipe.patience_steps(len(self.training_pairs.faces) // 4, 3000),
-        )
+        recipe = self.recipe.for_pairs(len(self.training_pairs.faces))
+        guess = 12_000 + 3 * recipe.patience_steps(len(self.training_pairs.faces) // 4, 3000)
+        steps = min(recipe.max_steps or guess, guess)
+        step *= recipe.batch_size / 32 * recipe.width**2
         validation = 0.6 * len(self.validation_pairs.faces) * sample / recipe.validate_every
         return steps * (step + validation) if self.topology == "verification" else steps * step
 
-    def run(self, task: Task) -> Result:
+
+@dataclass(frozen=True)
+class Parcel:
+    """A trial with only the faces that it uses, since it may cross a network."""
+
+    topology: str
+    task: Task
+    retrained_tops: int
+    keep_scores: bool
+    test_pairs: Pairs | None
+
+    def key(self) -> str:
+        """Changes with anything that could change the result."""
+        task = self.task
+        settings = (
+            dvl.__version__,
+            self.topology,
+            task.recipe,
+            task.seed,
+            self.retrained_tops,
+            self.keep_scores,
+        )
+        digest = hashlib.sha256(repr(settings).encode())
+        pairs = *task.training_pairs, *task.validation_pairs, *(self.test_pairs or ())
+        for array in (task.faces, task.people, task.training_faces, *pairs):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:24]
+
+    def run(self, device: str) -> Result:
+        task, (pairs, genuine) = replace(self.task, device=device), self.task.validation_pairs
         model, stages = METHODS[self.topology](task)
-        result = measure_trial(model, task) | {
-            "steps": {name: progress.step for name, progress in stages.items()}
+        scores = model.score_pairs(task.faces, pairs, modes=1)
+        result = _rates(scores, genuine) | {
+            "steps": {name: progress.step for name, progress in stages.items()},
+            "pixel_baseline": _rates(pixel_scores(task.faces, pairs), genuine),
         }
-        result["pixel_baseline"] = _rates(pixel_scores(task.faces, task.validation_pairs.faces), task)
         if self.keep_scores:
-            result["scores"] = model.score_pairs(task.faces, task.validation_pairs.faces, modes=1).tolist()
+            result["scores"] = scores.tolist()
+        if self.test_pairs:
+            threshold = Roc.of(model.score_pairs(task.faces, pairs), genuine).equal_error_threshold
+            accepted = model.score_pairs(task.faces, self.test_pairs.faces) >= threshold
+            result["test_accuracy"] = float(np.mean(accepted == self.test_pairs.genuine))
         if isinstance(model, IdentificationModel):
             retrained = (
                 train_top_layer(replace(task, seed=task.seed + 1 + top), model.extractor)[0]
                 for top in range(self.retrained_tops)
             )
-            result["retrained_tops"] = [measure_trial(each, task) for each in retrained]
+            result["retrained_tops"] = [
+                _rates(each.score_pairs(task.faces, pairs, modes=1), genuine) for each in retrained
+            ]
         return result
 
 
-def measure_trial(model: Model, task: Task) -> Result:
-    return _rates(model.score_pairs(task.faces, task.validation_pairs.faces, modes=1), task)
-
-
-def _rates(scores: Array, task: Task) -> Result:
-    roc = Roc.of(scores, task.validation_pairs.genuine)
+def _rates(scores: Array, genuine: Array) -> Result:
+    roc = Roc.of(scores, genuine)
     return {"auc": roc.auc, "eer": roc.eer, "roc": [rates.round(7).tolist() for rates in roc.corners(600)]}
 
 

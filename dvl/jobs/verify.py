@@ -13,20 +13,23 @@ from dvl.faces.photo import Photo
 from dvl.faces.preparation import Face, prepare_face
 from dvl.files import PathLike
 from dvl.methods.model import DEFAULT_FMR, Model
-from dvl.methods.saved import load_model
+from dvl.methods.saved import STARTER, load_model
 
 
 def verify(
     a: PathLike,
     b: PathLike,
-    model: Model | PathLike,
+    model: Model | PathLike | None = None,
     eyes_a: Eyes | None = None,
     eyes_b: Eyes | None = None,
     fmr: float = DEFAULT_FMR,
 ) -> dict[str, Any]:
-    """The verdict at the threshold that gave this false match rate on the validation people."""
+    """The verdict at the threshold that gave this false match rate on the validation people.
+
+    With no model, it is the starter model's.
+    """
     if not isinstance(model, Model):
-        model = load_model(model, "cpu")
+        model = load_model(STARTER if model is None else model, "cpu")
     threshold = model.threshold(fmr)
     score = float(model.score(face_for(model, a, eyes_a).pixels, face_for(model, b, eyes_b).pixels)[0])
     return {

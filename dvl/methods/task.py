@@ -54,7 +54,8 @@ class Task:
             if self.start and name in self.start and self.start[name].shape == view.shape:
                 view[...] = self.start[name]
         device = choose_device(self.device, network).open(network, parameters, faces)
-        progress = fit(device, stage, self.recipe, self.seed, self.watch)
+        recipe = self.recipe.for_pairs(len(self.training_pairs.faces))
+        progress = fit(device, stage, recipe, self.seed, self.watch)
         return TrainedNetwork(network, progress.best_state["parameters"]), progress
 
     def _weighed(self, pairs: Pairs) -> Samples:

@@ -57,9 +57,8 @@ class Convolution(Layer):
         work.gradients["weight"][...] = dmatrix[:, :-1].reshape(k, k, maps, filters).transpose(3, 2, 0, 1)
         work.gradients["bias"][...] = dmatrix[0, -1]
 
-        dx = work.buffer("dx", x.shape)
         if not work.needs_dx:
-            return dx
+            return work.buffer("dx", x.shape)
 
         # Input row r fed output rows r−k+1 … r, through the filters' rows in reverse.
         padded = work.buffer("padded", (height + k - 1, filters, columns, samples))
@@ -69,6 +68,7 @@ class Convolution(Layer):
         multiply_rows(flipped, windows(padded, k), out=dstacked)
 
         # An input that was copied k times gets the sum of its copies' gradients.
+        dx = work.buffer("dx", x.shape)
         dx[:, :, :columns] = dstacked[:, :maps]
         dx[:, :, columns:] = 0
         for j in range(1, k):

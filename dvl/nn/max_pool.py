@@ -32,7 +32,9 @@ class MaxPool(Layer):
         tallest, y = work.buffers["tallest"], work.buffers["y"]
         dtallest, dx = work.buffer("dtallest", tallest.shape), work.buffer("dx", x.shape)
         give_to_winner(dy, y, self.columns(tallest), shares=self.columns(dtallest))
+        dtallest[:, :, y.shape[2] * self.size :] = 0
         give_to_winner(dtallest, tallest, self.rows(x), shares=self.rows(dx))
+        dx[len(y) * self.size :] = 0
         return dx
 
     def rows(self, maps: Array) -> list[Array]:

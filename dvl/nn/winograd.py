@@ -55,7 +55,7 @@ class WinogradConvolution(Convolution):
         return y.reshape(-1, filters, columns, samples)
 
 
-def for_scoring(network: Network) -> Network:
+def with_winograd(network: Network) -> Network:
     """The same network, with Winograd's algorithm in the convolutions where it pays."""
     layers = list(network.layers)
     for index, layer in enumerate(network.layers):

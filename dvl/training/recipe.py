@@ -4,13 +4,14 @@ import difflib
 import json
 import math
 import tomllib
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
 from dvl.errors import DvlError
 from dvl.files import PathLike
 from dvl.nn import SGD, Adagrad, Adam, Optimiser
+from dvl.nn.gather import MODES
 from dvl.tables import open_text
 
 SHIPPED = Path(__file__).parents[1] / "data" / "recipes"
@@ -47,6 +48,7 @@ class Recipe:
     validation_pairs: int = 2000
     patience: float | None = None
     max_steps: int | None = None
+    max_epochs: float | None = field(default=None, kw_only=True)
 
     width: float = 1.0
     dropout: float = 0.0
@@ -64,12 +66,12 @@ class Recipe:
     scale: float = 0.0
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            _check(field.name, getattr(self, field.name), get_args(field.type) or (field.type,))
+        for setting in fields(self):
+            _check(setting.name, getattr(self, setting.name), get_args(setting.type) or (setting.type,))
         if self.validation_pairs < 2:
             raise DvlError("Validation needs at least 2 pairs: a genuine one and an impostor.")
-        if self.schedule == "cycle" and not self.max_steps:
-            raise DvlError("A cycle of the learning rate needs a length. Set max_steps.")
+        if self.schedule == "cycle" and not (self.max_steps or self.max_epochs):
+            raise DvlError("A cycle of the learning rate needs a length. Set max_steps or max_epochs.")
         if self.momentum and self.optimiser != "sgd":
             raise DvlError(f"Momentum goes with sgd, not with {self.optimiser}. Remove one of them.")
 
@@ -87,7 +89,7 @@ class Recipe:
             raise DvlError(f"{name}: {error}") from None
 
     def changed(self, /, **settings: Any) -> "Recipe":
-        known = [field.name for field in fields(self)]
+        known = list(vars(self))
         for name in settings.keys() - known:
             close = difflib.get_close_matches(name.lower(), known, 1)
             raise DvlError(
@@ -103,6 +105,13 @@ class Recipe:
         return "".join(
             f"{name} = {json.dumps(value)}\n" for name, value in settings.items() if value is not None
         )
+
+    def for_pairs(self, pairs: int) -> "Recipe":
+        """With `max_epochs` turned into steps, for this many training pairs."""
+        if not self.max_epochs:
+            return self
+        steps = math.ceil(self.max_epochs * math.ceil(pairs * MODES / self.batch_size))
+        return replace(self, max_steps=min(steps, self.max_steps or steps), max_epochs=None)
 
     def make_optimiser(self) -> Optimiser:
         shared = self.learning_rate, self.weight_decay, self.max_steps if self.schedule == "cycle" else None

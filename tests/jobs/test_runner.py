@@ -25,7 +25,7 @@ def test_finished_runs_are_kept_by_data_and_settings(tmp_path, monkeypatch):
     (result,) = dvl.run_trials([first], tmp_path, "cpu")
     seeds = []
     monkeypatch.setattr(runner, "available_cores", lambda: 1)
-    monkeypatch.setattr(dvl.Trial, "run", lambda self, task: seeds.append(self.seed) or {"auc": 0})
+    monkeypatch.setattr(runner.Parcel, "run", lambda self, device: seeds.append(self.task.seed) or {"auc": 0})
     others = [replace(first, seed=1), replace(trial_on(1), seed=0), trial_on(0, steps=3)]
     assert dvl.run_trials([trial_on(0), *others, first], tmp_path, "cpu")[::4] == [result, result]
     assert seeds == [1, 0, 0]

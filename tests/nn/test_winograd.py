@@ -4,7 +4,7 @@ import pytest
 import dvl
 from dvl.nn import Convolution, Network, Pass, convolve_by_loops, from_nchw, to_nchw
 from dvl.nn.gradcheck import relative_error
-from dvl.nn.winograd import POINTS, WinogradConvolution, for_scoring
+from dvl.nn.winograd import POINTS, WinogradConvolution, with_winograd
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-13), (np.float32, 1e-5)])
@@ -21,7 +21,7 @@ def test_every_tile_agrees_with_the_definition(size, tile, dtype, tolerance):
 
 
 def test_which_convolutions_use_it():
-    layers = for_scoring(dvl.verification_network()).layers
+    layers = with_winograd(dvl.verification_network()).layers
     assert {layer.name: layer.tile for layer in layers if hasattr(layer, "tile")} == {"conv2": 4, "conv3": 6}
     seven_rows = Network((20, 9, 9), [Convolution("c", 4, 3)])
-    assert for_scoring(seven_rows).layers == seven_rows.layers
+    assert with_winograd(seven_rows).layers == seven_rows.layers

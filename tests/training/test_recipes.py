@@ -26,9 +26,12 @@ EVERYTHING = dvl.Recipe.load("modern").changed(
 
 def test_the_shipped_thesis_recipe_is_the_default_and_lists_every_setting():
     assert dvl.Recipe.load("thesis") == dvl.Recipe()
-    assert {*tomllib.loads((SHIPPED / "thesis.toml").read_text()), "patience", "max_steps"} == set(
-        vars(dvl.Recipe())
-    )
+    assert {
+        *tomllib.loads((SHIPPED / "thesis.toml").read_text()),
+        "patience",
+        "max_steps",
+        "max_epochs",
+    } == set(vars(dvl.Recipe()))
 
 
 @pytest.mark.parametrize(

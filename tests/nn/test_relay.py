@@ -1,0 +1,41 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dvl.nn import BatchNorm, Convolution, Dropout, FullyConnected, MaxPool, Network, Pass, ReLU
+from dvl.nn.relay import lean_pass
+
+
+class Residual(Convolution):
+    """Reads x again after the convolution, as a user's layer may."""
+
+    def forward(self, x, work):
+        return super().forward(x, work) + x[:, :1]
+
+
+LAYERS = [
+    lambda name: Convolution(name, 16, 3),
+    lambda name: Residual(name, 3, 1),
+    lambda name: MaxPool(2),
+    lambda name: ReLU(),
+    lambda name: Dropout(0.2),
+    BatchNorm,
+]
+
+
+@given(st.lists(st.sampled_from(LAYERS), min_size=2, max_size=5), st.integers(32, 39), st.booleans())
+def test_a_lean_pass_gives_what_a_full_one_does(kinds, height, training):
+    layers = [kind(f"layer{index}") for index, kind in enumerate(kinds)]
+    network, random = (
+        Network((16, height, 35), [*layers, FullyConnected("output", 2)]),
+        np.random.default_rng(0),
+    )
+    parameters = network.initialise().astype(float)
+    full, lean = Pass(network, parameters, 2, False, training), lean_pass(network, parameters, 2, training)
+    for _ in range(2):  # the second time, the memory holds what the first left in it
+        x, dy = random.normal(size=full.input.shape), random.normal(size=(2, 2))
+        np.testing.assert_allclose(lean.forward(x), full.forward(x), atol=1e-10)
+        if training:
+            lean.backward(dy)
+            full.backward(dy)
+            assert np.array_equal(lean.gradient, full.gradient)
