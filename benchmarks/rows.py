@@ -64,7 +64,7 @@ def modern_step(problem: Problem, peak: float) -> None:
         problem,
         network=network,
         parameters=network.initialise(),
-        optimiser=recipe.make_optimiser(),
+        optimiser=recipe.make_optimiser(network),
         noise=Noise(np.arange(count, dtype=np.uint32), warps),
     )
     training_step(modern, recipe.batch_size, peak, "The modern recipe's step")

@@ -23,17 +23,24 @@ __global__ void adagrad_update(float* parameters /* [SIZE] */, const float* grad
   parameters[i] -= numbers[0] * g / (sqrtf(memory[i]) + 1e-10f);
 }
 
-// θ ← θ · (1 − rate · decay) − rate · m / √v. numbers[2] and [3] correct m and v for starting at 0.
+// direction = m / √v. numbers[2] and [3] correct m and v for starting at 0.
 template <int SIZE>
-__global__ void adam_update(float* parameters /* [SIZE] */, const float* gradient /* [SIZE] */,
-                            float* memory /* [2, SIZE] */, const float* numbers /* [4] */) {
+__global__ void adam_direction(const float* gradient /* [SIZE] */, float* memory /* [2, SIZE] */,
+                               const float* numbers /* [4] */, float* direction /* [SIZE] */) {
   int i = thread_number();
   if (i >= SIZE) return;
   float g = gradient[i];
   float mean = memory[i] += 0.1f * (g - memory[i]);
   float square = memory[SIZE + i] += 0.001f * (g * g - memory[SIZE + i]);
-  parameters[i] = parameters[i] * (1.0f - numbers[0] * numbers[1]) -
-                  numbers[0] * numbers[2] * mean / (sqrtf(square * numbers[3]) + 1e-8f);
+  direction[i] = numbers[2] * mean / (sqrtf(square * numbers[3]) + 1e-8f);
+}
+
+// θ ← θ · (1 − rate · decay) − rate · direction.
+template <int SIZE>
+__global__ void adam_update(float* parameters /* [SIZE] */, const float* direction /* [SIZE] */,
+                            const float* numbers /* [4] */) {
+  int i = thread_number();
+  if (i < SIZE) parameters[i] = parameters[i] * (1.0f - numbers[0] * numbers[1]) - numbers[0] * direction[i];
 }
 
 // Running statistics move a tenth of the way to the mean of the shards' own, whose sum is given.

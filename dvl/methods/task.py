@@ -35,9 +35,9 @@ class Task:
         return hidden_layers(self.recipe) if self.layers is None else self.layers
 
     def pair_stage(self, name: str) -> Stage:
-        def fresh(epoch: int) -> Samples:
+        def fresh(round_: int) -> Samples:
             return self._weighed(
-                training_pairs(self.people, self.training_faces, self.recipe, [self.seed, epoch])
+                training_pairs(self.people, self.training_faces, self.recipe, [self.seed, round_])
             )
 
         validation = Samples.of(*self.validation_pairs, self.recipe.class_weights)

@@ -62,13 +62,16 @@ class Adam(Optimiser):
     """θ ← θ − rate · m / √v, for running means m of g and v of g². The decay acts on θ directly, as in AdamW."""
 
     def update(self, parameters: Array, gradient: Array, memory: Array, step: int) -> None:
+        parameters *= 1 - self.rate(step) * self.weight_decay
+        parameters -= self.rate(step) * self.direction(gradient, memory, step)
+
+    def direction(self, gradient: Array, memory: Array, step: int) -> Array:
         mean, square = memory
         gradient = gradient + 1e-17  # keeps m and v from fading into denormal numbers, which are very slow
         mean += 0.1 * (gradient - mean)
         square += 0.001 * (gradient * gradient - square)
         first, second = self.corrections(step)
-        parameters *= 1 - self.rate(step) * self.weight_decay
-        parameters -= self.rate(step) * first * mean / (np.sqrt(square * second) + 1e-8)
+        return first * mean / (np.sqrt(square * second) + 1e-8)
 
     @staticmethod
     def corrections(step: int) -> tuple[float, float]:

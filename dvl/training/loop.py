@@ -13,6 +13,7 @@ from dvl.errors import DvlError
 from dvl.nn import Array, Dropout, softmax_cost
 from dvl.nn.gather import MODES, Samples
 from dvl.nn.jitter import Noise, random_warps
+from dvl.training.mining import draw_hard
 from dvl.training.observation import GROWTH, observe, probe
 from dvl.training.progress import Progress
 from dvl.training.recipe import Recipe
@@ -36,7 +37,7 @@ class Stage:
     validation: Samples
     by_rank_one: bool = False  # the error rate after each epoch, in place of the cost every few steps
     least_patience: int = 3000  # steps
-    redraw: Callable[[int], Samples] | None = None  # each later epoch's samples, as many again
+    redraw: Callable[[int], Samples] | None = None  # each later round's samples, as many again
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,12 @@ def fit(
         progress.history.append({"step": 0, **validate(device, stage.validation, 0)})
         _look_inside(device, stage, recipe, watch, progress)
 
-    size, optimiser = recipe.batch_size, recipe.make_optimiser()
+    size, optimiser = recipe.batch_size, recipe.make_optimiser(device.network)
     steps_per_epoch = math.ceil(len(stage.training) * stage.training.modes / size)
     patience = progress.patience = recipe.patience_steps(steps_per_epoch, stage.least_patience)
     interval = steps_per_epoch if stage.by_rank_one else recipe.validate_every
+    # A round is the steps on one draw of samples. Which of them are hard changes several times in an epoch.
+    steps_per_round = math.ceil(len(stage.training) / size) if recipe.hard_pairs else steps_per_epoch
     last_step = recipe.max_steps or 2**62
     curve_interval = interval * max(1, min(CURVE_STEPS, last_step // 10) // interval)
 
@@ -75,23 +78,19 @@ def fit(
     saved = time.monotonic()
     started = saved - progress.seconds
     while not progress.stopped_by:
-        epoch, position = divmod(progress.step, steps_per_epoch)
+        round_, position = divmod(progress.step, steps_per_round)
         if order is None or position == 0:
-            samples = stage.redraw(epoch) if stage.redraw and epoch else stage.training
-            order = samples.ids(samples.modes)
-            np.random.default_rng([seed, epoch]).shuffle(order)
+            samples = stage.redraw(round_) if stage.redraw and round_ else stage.training
+            random = np.random.default_rng([seed, round_])
+            if recipe.hard_pairs and position == 0:
+                progress.round_state = {"order": draw_hard(device, samples, recipe.hard_pairs, random)}
+            order = progress.round_state["order"] if recipe.hard_pairs else _shuffled(samples, random)
 
         until_validation = min(interval - progress.step % interval, last_step - progress.step)
-        steps = min(until_validation, steps_per_epoch - position, STEPS_PER_CALL)
+        steps = min(until_validation, steps_per_round - position, STEPS_PER_CALL)
         ids = order[position * size : (position + steps) * size]
-        device.train(
-            samples,
-            ids,
-            size,
-            optimiser,
-            progress.step,
-            _noise(device, recipe, len(ids), [seed, epoch, position]),
-        )
+        noise = _noise(device, recipe, len(ids), [seed, round_, position])
+        device.train(samples, ids, size, optimiser, progress.step, noise)
         progress.step += steps
         progress.trained += len(ids)
 
@@ -120,6 +119,12 @@ def fit(
 
     device.set_state(progress.best_state)
     return progress
+
+
+def _shuffled(samples: Samples, random: np.random.Generator) -> Array:
+    order = samples.ids(samples.modes)
+    random.shuffle(order)
+    return order
 
 
 def _noise(device: Device, recipe: Recipe, count: int, seed: list[int]) -> Noise | None:
@@ -155,7 +160,10 @@ def _look_inside(device: Device, stage: Stage, recipe: Recipe, watch: Watch, pro
         right = device.outputs(stage.training, ids).argmax(axis=1) == stage.training.labels[ids // MODES]
         progress.history[-1]["training_accuracy"] = float(right.mean())
         looks.append(
-            {"step": progress.step, **observe(device, stage.training, recipe.make_optimiser(), progress.step)}
+            {
+                "step": progress.step,
+                **observe(device, stage.training, recipe.make_optimiser(device.network), progress.step),
+            }
         )
 
 

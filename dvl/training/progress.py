@@ -23,6 +23,7 @@ class Progress:
     observations: list[dict[str, Any]] = field(default_factory=list)  # of the layers
     state: State = field(default_factory=dict)
     best_state: State = field(default_factory=dict)
+    round_state: State = field(default_factory=dict)  # the hard samples that an earlier network drew
 
     def summary(self) -> dict[str, Any]:
         names = "step", "best_step", "best_value", "seconds", "stopped_by", "history", "observations"
@@ -32,7 +33,7 @@ class Progress:
         numbers = {name: value for name, value in vars(self).items() if not name.endswith("state")}
         arrays = {
             f"{which}/{name}": array
-            for which in ("state", "best_state")
+            for which in ("state", "best_state", "round_state")
             for name, array in getattr(self, which).items()
         }
         write_archive(path, "checkpoint", {"progress": numbers}, arrays)

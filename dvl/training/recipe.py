@@ -10,23 +10,25 @@ from typing import Any, get_args
 
 from dvl.errors import DvlError
 from dvl.files import PathLike
-from dvl.nn import SGD, Adagrad, Adam, Optimiser
+from dvl.nn import SGD, Adagrad, Adam, Network, Optimiser
 from dvl.nn.gather import MODES
+from dvl.nn.muon import Muon, hidden_matrices
 from dvl.tables import open_text
 
 SHIPPED = Path(__file__).parents[1] / "data" / "recipes"
 CHOICES = {
-    "optimiser": ("sgd", "adagrad", "adam"),
+    "optimiser": ("sgd", "adagrad", "adam", "muon"),
     "schedule": ("fixed", "cycle"),
     "top_layer": ("softmax", "inner-product", "chi-squared", "joint-bayesian"),
 }
-MAY_BE_ZERO = ("momentum", "weight_decay", "dropout", "shift", "turn", "scale")
+MAY_BE_ZERO = ("momentum", "weight_decay", "dropout", "hard_pairs", "shift", "turn", "scale")
 LARGEST = {
     "batch_size": 4096,
     "momentum": 0.999,
     "dropout": 0.99,
     "width": 8,
     "impostor_ratio": 100,
+    "hard_pairs": 2,
     "shift": 15,
     "turn": 180,
     "scale": 1,
@@ -59,6 +61,7 @@ class Recipe:
     pairs_per_subject: int | None = 66
     impostor_ratio: float = 1.0
     fresh_pairs: bool = False
+    hard_pairs: float = field(default=0.0, kw_only=True)
     class_weights: bool = True
     subject_weights: bool = False
     shift: float = 0.0
@@ -113,13 +116,14 @@ class Recipe:
         steps = math.ceil(self.max_epochs * math.ceil(pairs * MODES / self.batch_size))
         return replace(self, max_steps=min(steps, self.max_steps or steps), max_epochs=None)
 
-    def make_optimiser(self) -> Optimiser:
+    def make_optimiser(self, network: Network) -> Optimiser:
         shared = self.learning_rate, self.weight_decay, self.max_steps if self.schedule == "cycle" else None
-        return (
-            SGD(*shared, self.momentum)
-            if self.optimiser == "sgd"
-            else {"adagrad": Adagrad, "adam": Adam}[self.optimiser](*shared)
-        )
+        match self.optimiser:
+            case "sgd":
+                return SGD(*shared, self.momentum)
+            case "muon":
+                return Muon(*shared, hidden_matrices(network))
+        return {"adagrad": Adagrad, "adam": Adam}[self.optimiser](*shared)
 
     def patience_steps(self, steps_per_epoch: int, at_least: int) -> int:
         """A small set starts on a plateau that lasts many epochs; a large one's epochs take hours."""

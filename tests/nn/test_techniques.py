@@ -25,6 +25,7 @@ from dvl.nn import (
 )
 from dvl.nn.gradcheck import relative_error
 from dvl.nn.jitter import Noise, random_warps, warp
+from dvl.nn.muon import Muon, hidden_matrices, orthogonalise
 from tests.sets import random_problem
 
 LAYERS = [
@@ -67,6 +68,44 @@ def test_optimisers_agree_with_torch(name):
         ours.update(parameters, twin.grad.numpy().copy(), memory, step)
         theirs.step()
     np.testing.assert_allclose(parameters, twin.detach(), rtol=1e-10)
+
+
+def test_muon_agrees_with_torch_band_by_band():
+    torch, random = pytest.importorskip("torch"), np.random.default_rng(0)
+    network = Network((5, 6, 3), [LocalConvolution("a", 8, 3, 2), FullyConnected("b", 2)])
+    ours, parameters = Muon(0.02, 0.1, None, hidden_matrices(network)), network.initialise()
+    start, memory = parameters.copy(), np.zeros((2, len(parameters)), np.float32)
+    first, second, rest = (
+        torch.tensor(part, requires_grad=True) for part in (*start[:720].reshape(2, 8, 45), start[720:])
+    )
+    settings = {"lr": 0.02, "weight_decay": 0.1}
+    theirs = [
+        torch.optim.Muon(
+            [first, second], momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw", **settings
+        ),
+        torch.optim.AdamW([rest], **settings),
+    ]
+    for step in range(1, 5):
+        gradient = random.standard_normal(len(parameters), np.float32)
+        (first.grad, second.grad), rest.grad = (
+            torch.tensor(gradient[:720]).reshape(2, 8, 45),
+            torch.tensor(gradient[720:]),
+        )
+        ours.update(parameters, gradient, memory, step)
+        for optimiser in theirs:
+            optimiser.step()
+    expected = torch.cat([first.ravel(), second.ravel(), rest]).detach().numpy()
+    # PyTorch orthogonalises in bfloat16.
+    assert relative_error((parameters - start)[:720], (expected - start)[:720]) < 0.03
+    np.testing.assert_allclose(parameters[720:], expected[720:], atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(6, 15), (15, 6)])
+def test_orthogonalising_keeps_the_singular_vectors_and_levels_the_values(shape):
+    u, _, vt = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
+    values = u.T @ orthogonalise(u * np.geomspace(50, 1, 6) @ vt) @ vt.T
+    np.testing.assert_allclose(values, np.diag(np.diag(values)), atol=1e-12)
+    np.testing.assert_allclose(np.diag(values), 1, atol=0.35)
 
 
 def test_the_cycle():
@@ -132,10 +171,13 @@ def test_the_kernels_passes(runtime):
     assert all(check.passed for check in compare_passes(runtime, WITH_DROPOUT, 7))
 
 
-@pytest.mark.parametrize("name", OPTIMISERS)
+@pytest.mark.parametrize("name", [*OPTIMISERS, "Muon"])
 def test_both_devices_train_alike(runtime, name):
     # Adam blows up the rounding noise that is the whole gradient of a bias under batch normalisation.
-    network = WITH_DROPOUT if name == "SGD" else Network((2, 16, 11), [Dropout(0.1), FullyConnected("c", 2)])
+    hidden = [LocalConvolution("a", 3, 3, 2), Dropout(0.1), FullyConnected("b", 5)] * (name == "Muon")
+    plain = Network((2, 16, 11), [*hidden, Dropout(0.1), FullyConnected("c", 2)])
+    network, optimiser = WITH_DROPOUT if name == "SGD" else plain, OPTIMISERS.get(name)
+    optimiser = optimiser or Muon(0.02, 0.1, 8, hidden_matrices(network))
     (parameters, faces, samples), random, results = random_problem(network), np.random.default_rng(0), []
     noise = Noise(
         random.integers(2**32, size=85, dtype=np.uint32), random_warps((85, 2), (16, 11), 1, 9, 0.1, random)
@@ -145,7 +187,7 @@ def test_both_devices_train_alike(runtime, name):
         CpuDevice(network, parameters, faces, workers=2),
     ):
         for done in (0, 3):
-            device.train(samples, samples.ids(8)[:85], 32, OPTIMISERS[name], done, noise)
+            device.train(samples, samples.ids(8)[:85], 32, optimiser, done, noise)
             device.set_state(device.get_state())
         results.append([*device.get_state().values(), device.outputs(samples, samples.ids())])
     assert max(map(relative_error, *results)) < 1e-3

@@ -8,12 +8,16 @@ from scipy.stats import multivariate_normal
 import dvl
 from dvl.jobs.train import plan_task
 from dvl.methods.top_layers import TopLayer, joint_bayesian
+from dvl.methods.verification import train_verification
+from dvl.nn.gather import Samples
 from dvl.training import loop
+from dvl.training.mining import draw_hard
 from dvl.training.recipe import SHIPPED
 from tests.sets import SMALL, TINY_LAYERS
 
 EVERYTHING = dvl.Recipe.load("modern").changed(
     max_steps=45,
+    hard_pairs=0.5,
     validate_every=5,
     width=0.2,
     dropout=0.1,
@@ -121,3 +125,21 @@ def test_other_top_layers_train_save_and_are_symmetric(kind, tmp_path, small_fac
     a, b = small_faces.faces[:5], small_faces.faces[5:10]
     np.testing.assert_allclose(dvl.load_model(tmp_path).score(b, a), run.model.score(a, b), atol=1e-4)
     assert run.results["test"]["auc"] > 0.55
+
+
+def test_hard_pairs_are_drawn_by_their_doubt():
+    class Doubtful:
+        def outputs(self, samples, ids):
+            return np.log([[0.99, 0.01], [0.96, 0.04], [0.49, 0.51]])[ids // 8 % 3]
+
+    samples = Samples.of(np.zeros((3000, 2)), np.arange(3000) % 3 == 2)
+    rows, modes = np.divmod(draw_hard(Doubtful(), samples, 0.5, np.random.default_rng(0)), 8)
+    assert np.bincount(rows % 3) / 3000 == pytest.approx([0.1, 0.2, 0.7], abs=0.04)
+    assert len(set(modes)) == 8
+
+
+def test_max_epochs_follows_the_number_of_pairs(small_faces):
+    recipe = dvl.Recipe(schedule="cycle", max_epochs=1.5, max_steps=600)
+    assert [recipe.for_pairs(pairs).max_steps for pairs in (400, 40_000)] == [150, 600]
+    task = plan_task(small_faces, dvl.split_faces(small_faces), recipe, 0, layers=TINY_LAYERS)
+    assert train_verification(task)[1]["verification"].step == 1.5 * 144 * 8 / 32

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from dvl.devices.cuda.kernels import Buffer, Launch, blocks, launch
+from dvl.devices.cuda.kernels import WARP, Buffer, Launch, blocks, launch
 from dvl.devices.cuda.network import CudaPass
+from dvl.devices.cuda.optimisers import NUMBERS, step_numbers, update_launches
 from dvl.devices.cuda.runtime import Runtime
 from dvl.devices.device import SETS_KEPT, State, shard_size
-from dvl.nn import SGD, Adagrad, Adam, Array, Network, Optimiser
+from dvl.nn import Array, Network, Optimiser
 from dvl.nn.gather import Samples
 from dvl.nn.jitter import Noise
 from dvl.nn.optimisers import MEMORIES
 
-WARP = 32
 CHUNK = 2048  # samples scored at a time
 
 
@@ -45,21 +46,21 @@ class CudaDevice:
         done: int = 0,
         noise: Noise | None = None,
     ) -> None:
-        kernel, numbers = update_rule(optimiser, range(done + 1, done + 1 + blocks(len(ids), batch_size)))
+        numbers = step_numbers(optimiser, range(done + 1, done + 1 + blocks(len(ids), batch_size)))
         inputs = {"ids": ids.astype(np.int32, copy=False), "numbers": numbers}
         inputs |= {
             name: array
             for name, array in (noise or Noise(ids.astype(np.uint32), None))._asdict().items()
             if array is not None
         }
-        resident, key = self._resident(samples), (len(ids), batch_size, kernel, *inputs)
+        resident, key = self._resident(samples), (len(ids), batch_size, type(optimiser), *inputs)
         if key not in resident.graphs:
             buffers = {
                 name: self._runtime.allocate(array.size, array.dtype) for name, array in inputs.items()
             }
             resident.graphs[key] = (
                 buffers,
-                self._runtime.record(self._steps(resident, buffers, batch_size, kernel)),
+                self._runtime.record(self._steps(resident, buffers, batch_size, optimiser)),
             )
         buffers, replay = resident.graphs[key]
         for name, array in inputs.items():
@@ -123,28 +124,27 @@ class CudaDevice:
         self._runtime.upload(state.get("memory", np.zeros(len(self._memory), np.float32)), into=self._memory)
 
     def _steps(
-        self, resident: _Resident, inputs: dict[str, Buffer], batch_size: int, kernel: str
+        self, resident: _Resident, inputs: dict[str, Buffer], batch_size: int, optimiser: Optimiser
     ) -> list[Launch]:
         ids, passage, shard = inputs["ids"], self._pass(batch_size), shard_size(batch_size)
         losses, keys = self._runtime.allocate(len(ids)), inputs["keys"]
         learnt, statistics = self.network.learnt, self.network.statistics
-        launches = []
+        launches, scratch = [], cache(lambda _, size: self._runtime.allocate(size))
         for step, start in enumerate(range(0, len(ids), batch_size)):
             batch = slice(start, start + batch_size)
             warps = inputs["warps"][start * 6 * self.network.shapes[0].maps :] if "warps" in inputs else None
             forward, backward = passage.launches(len(ids[batch]), keys=keys[batch], shard=shard)
             launches += [*self._gather(passage, resident, ids[batch], warps), *forward]
             launches += [self._softmax(passage, resident, ids[batch], losses[batch]), *backward]
-            update = {"parameters": self._parameters, "gradient": passage.gradient, "memory": self._memory}
-            launches += [
-                launch(
-                    kernel,
-                    (blocks(learnt.stop),),
-                    SIZE=learnt.stop,
-                    numbers=inputs["numbers"][4 * step :],
-                    **update,
-                )
-            ]
+            launches += update_launches(
+                optimiser,
+                learnt.stop,
+                scratch,
+                parameters=self._parameters,
+                gradient=passage.gradient,
+                memory=self._memory,
+                numbers=inputs["numbers"][NUMBERS * step :],
+            )
             if count := statistics.stop - statistics.start:
                 running = {"running": self._parameters[statistics], "sums": passage.gradient[statistics]}
                 launches += [
@@ -215,15 +215,3 @@ def _add(losses: Buffer, total: Buffer, keep: bool) -> Launch:
     return launch(
         "add_losses", (1,), (256,), THREADS=256, KEEP=keep, losses=losses, total=total, N=len(losses)
     )
-
-
-def update_rule(optimiser: Optimiser, steps: range) -> tuple[str, Array]:
-    """The kernel, and the four numbers that it takes at each step."""
-    kernels = {SGD: "sgd_update", Adagrad: "adagrad_update", Adam: "adam_update"}
-    numbers = np.zeros((len(steps), 4), np.float32)
-    for row, step in zip(numbers, steps):
-        own = (
-            Adam.corrections(step) if isinstance(optimiser, Adam) else (getattr(optimiser, "momentum", 0), 0)
-        )
-        row[...] = optimiser.rate(step), optimiser.weight_decay, *own
-    return kernels[type(optimiser)], numbers

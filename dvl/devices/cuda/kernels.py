@@ -28,6 +28,7 @@ FILES = [
     "jitter",
     "softmax",
     "optimisers",
+    "muon",
     "threshold_pool",
 ]
 OPTIONS = ("--std=c++17",)
@@ -40,6 +41,7 @@ TYPES = {
 }
 LARGEST_GRID = (2**31 - 1, 65_535, 65_535)
 THREADS = 128
+WARP = 32
 
 DECLARATION = re.compile(r"template <([^>]*)>\s*__global__ void (\w+)\(([^)]*)\)")
 PARAMETER = re.compile(rf"({'|'.join(TYPES)})(\*?)(?: __restrict__)? (\w+)(?: /\* \[([^]]*)\] \*/)?")

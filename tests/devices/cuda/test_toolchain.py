@@ -27,7 +27,7 @@ def all_kernels():
     names |= {
         "batch_norm_fixed<36, 20, 28>",
         "adagrad_update<9>",
-        *launches_of(everything, dvl.nn.Adam(), noise),
+        *launches_of(everything, dvl.Recipe(optimiser="muon").make_optimiser(everything), noise),
     }
     return sorted(
         names
