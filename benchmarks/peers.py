@@ -13,7 +13,7 @@ import torch
 from torch.nn import functional
 
 from benchmarks.contenders import Problem
-from benchmarks.torch_twin import torch_twin
+from benchmarks.torch_twin import torch_optimisers, torch_twin
 from dvl import nn
 from dvl.nn import Array
 from dvl.nn.gather import MODES, Samples, resolve
@@ -59,15 +59,7 @@ class Torch:
             problem.device, memory_format=self.layout
         )
         self.faces, self.chunks = self._tensor(both_ways(problem.faces)), self._tensor(chunks(problem, chunk))
-        ours = problem.optimiser
-        kind = (
-            partial(torch.optim.AdamW, capturable=style == "graphs")
-            if isinstance(ours, nn.Adam)
-            else torch.optim.SGD
-        )
-        self.optimiser = kind(
-            self.module.parameters(), ours.learning_rate, weight_decay=ours.weight_decay, fused=True
-        )
+        self.optimisers = torch_optimisers(self.module, problem.optimiser, capturable=style == "graphs")
         self.warps = (
             [self._tensor(normalised(problem.noise.warps, problem.faces.shape[1:]))] if problem.noise else []
         )
@@ -83,8 +75,9 @@ class Torch:
             self.module.load_state_dict(
                 torch_twin(self.problem.network, self.problem.parameters).state_dict()
             )
-        for memory in self.optimiser.state.values():
-            torch._foreach_zero_([value for value in memory.values() if value is not None])
+        for optimiser in self.optimisers:
+            for memory in optimiser.state.values():
+                torch._foreach_zero_([value for value in memory.values() if value is not None])
 
     def train(self, ids: Array, batch_size: int) -> None:
         columns = [*map(self._tensor, look_up(self.problem, self.problem.training, ids)), *self.warps]
@@ -118,9 +111,10 @@ class Torch:
         ).mean()
 
     def _step(self, *batch: torch.Tensor) -> None:
-        self.optimiser.zero_grad()
+        self.module.zero_grad()
         self.cost(*batch).backward()
-        self.optimiser.step()
+        for optimiser in self.optimisers:
+            optimiser.step()
 
     def _tensor(self, array: Array) -> torch.Tensor:
         return torch.from_numpy(array).to(self.problem.device)

@@ -21,7 +21,7 @@ from dvl.nn.threshold_pool import quadrants
 from dvl.training.loop import Stage, Watch, fit
 from dvl.training.recipe import Recipe
 
-ROUNDS = 5
+ROUNDS = 9
 MIDDLE = 15_000  # steps; a run on MUCT takes about twice as many
 
 
@@ -40,14 +40,10 @@ def training_step(problem: Problem, batch_size: int, peak: float, title: str = "
     ids = shuffled_ids(problem.training, steps * batch_size)
     contenders, changes = [Dvl(problem), *peers.trainers(problem)], []
     before = contenders[0].score()
-    # PyTorch normalises a whole batch at once, which is its faster way. The two agree on one shard.
-    checked = 16 if problem.network.statistics.start < problem.network.parameter_count else batch_size
     for contender in contenders:
         contender.train(ids, batch_size)  # compiles
-        with peers.torch.compiler.set_stance("default" if checked == batch_size else "force_eager"):
-            contender.train(ids[:checked], checked)  # records a graph
-            contender.reset()
-            contender.train(ids[: 3 * checked], checked)
+        contender.reset()
+        contender.train(ids[: 3 * batch_size], batch_size)
         with peers.torch.compiler.set_stance("force_eager"):
             changes.append(contender.score() - before)
         require_agreement(f"What {contender.name} learns in three steps", changes[-1], changes[0], 2e-2)

@@ -13,7 +13,7 @@ from dvl.training.progress import Progress
 
 
 class TrainingBar:
-    """The bar is the patience used up: it fills while validation does not improve."""
+    """The bar is the share used of the patience or of the step limit, whichever is nearer its end."""
 
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False)
@@ -39,7 +39,10 @@ class TrainingBar:
             self._console.print(f"{stage.name}: {text}", soft_wrap=True)
             return
         row = Table.grid(padding=(0, 1))
-        row.add_row(text, ProgressBar(progress.patience, progress.step - progress.best_step, width=12))
+        used = max(
+            (progress.step - progress.best_step) / progress.patience, progress.step / progress.last_step
+        )
+        row.add_row(text, ProgressBar(1, used, width=12))
         self._live.start()
         self._live.update(row, refresh=True)
 

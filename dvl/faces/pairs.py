@@ -35,12 +35,14 @@ def draw_pairs(
     impostors: int | None = None,
     groups: Indices | None = None,
     impostor_ratio: float = 1,
+    matched: float = 0,
 ) -> Pairs:
     """Distinct pairs of the faces `members`, whose subjects `people` gives.
 
     No subject has more than `per_subject` genuine pairs, and `at_most` pairs in all are spread
     equally over the subjects. There are `impostor_ratio` impostor pairs for each genuine one,
-    or `impostors` in all, if the faces allow. With `groups`, both faces of an impostor pair are from one group.
+    or `impostors` in all, if the faces allow. With `groups`, both faces of an impostor pair are from
+    one group. A share `matched` of the impostors' faces, below 1, is drawn as the genuine pairs' are.
     """
     random = np.random.default_rng(seed)
     members = members[np.argsort(people[members], kind="stable")].astype(np.int32)
@@ -64,6 +66,10 @@ def draw_pairs(
     # Someone with a thousand images is no more often an impostor than the cap lets them be genuine.
     ceiling = np.inf if per_subject is None else (1 + np.sqrt(1 + 8 * per_subject)) / 2
     chance = np.repeat(np.minimum(counts, ceiling) / counts, counts)
+    if matched and quotas.any():
+        # Otherwise a network learns that some faces are only ever impostors, and distrusts new ones.
+        as_genuine = np.repeat(quotas / counts, counts) / quotas.sum()
+        chance = (1 - matched) * chance / chance.sum() + matched * as_genuine
     group = np.zeros(len(members), int) if groups is None else groups[members]
     totals = np.rint(np.bincount(group, chance).cumsum() / chance.sum() * wanted).astype(int)
     drawn = [

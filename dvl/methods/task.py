@@ -68,4 +68,11 @@ class Task:
 
 
 def training_pairs(people: Array, members: Array, recipe: Recipe, seed: int | list[int]) -> Pairs:
-    return draw_pairs(people, members, seed, recipe.pairs_per_subject, impostor_ratio=recipe.impostor_ratio)
+    return draw_pairs(
+        people,
+        members,
+        seed,
+        recipe.pairs_per_subject,
+        impostor_ratio=recipe.impostor_ratio,
+        matched=recipe.matched_impostors,
+    )

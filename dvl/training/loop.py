@@ -71,7 +71,7 @@ def fit(
     interval = steps_per_epoch if stage.by_rank_one else recipe.validate_every
     # A round is the steps on one draw of samples. Which of them are hard changes several times in an epoch.
     steps_per_round = math.ceil(len(stage.training) / size) if recipe.hard_pairs else steps_per_epoch
-    last_step = recipe.max_steps or 2**62
+    last_step = progress.last_step = recipe.max_steps or 2**62
     curve_interval = interval * max(1, min(CURVE_STEPS, last_step // 10) // interval)
 
     order = None
@@ -97,6 +97,10 @@ def fit(
         if steps == until_validation:
             may_stop = progress.step == last_step or progress.step - progress.best_step >= patience
             on_curve = may_stop or (watch.curve and progress.step % curve_interval == 0)
+            if progress.step == last_step and recipe.schedule == "cycle":
+                progress.best_value = (
+                    math.inf
+                )  # a cycle's end ranks pairs best, even where its cost is not lowest
             bound = progress.best_value * (1 + ROUNDING_MARGIN)
             in_full = on_curve or stage.by_rank_one or not shortcut
             if in_full or not device.cost_exceeds(stage.validation, bound):

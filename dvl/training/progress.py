@@ -13,6 +13,7 @@ from dvl.files import read_archive, write_archive
 class Progress:
     step: int = 0
     patience: int = 0  # steps
+    last_step: int = 0
     best_step: int = 0
     best_value: float = math.inf  # the lowest validation cost, or error, so far
     loss: float = 0.0  # summed over the `trained` samples since the last point of the history

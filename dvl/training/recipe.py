@@ -21,13 +21,23 @@ CHOICES = {
     "schedule": ("fixed", "cycle"),
     "top_layer": ("softmax", "inner-product", "chi-squared", "joint-bayesian"),
 }
-MAY_BE_ZERO = ("momentum", "weight_decay", "dropout", "hard_pairs", "shift", "turn", "scale")
+MAY_BE_ZERO = (
+    "momentum",
+    "weight_decay",
+    "dropout",
+    "matched_impostors",
+    "hard_pairs",
+    "shift",
+    "turn",
+    "scale",
+)
 LARGEST = {
     "batch_size": 4096,
     "momentum": 0.999,
     "dropout": 0.99,
     "width": 8,
     "impostor_ratio": 100,
+    "matched_impostors": 0.9,
     "hard_pairs": 2,
     "shift": 15,
     "turn": 180,
@@ -60,6 +70,7 @@ class Recipe:
 
     pairs_per_subject: int | None = 66
     impostor_ratio: float = 1.0
+    matched_impostors: float = field(default=0.0, kw_only=True)
     fresh_pairs: bool = False
     hard_pairs: float = field(default=0.0, kw_only=True)
     class_weights: bool = True

@@ -64,3 +64,9 @@ def test_splits_never_share_a_person_and_each_can_form_pairs(several, single):
 
 def test_the_default_shares():
     assert np.bincount(deal(np.repeat(np.arange(100), 2), (50, 20, 30))).tolist() == [100, 40, 60]
+
+
+@pytest.mark.parametrize(("matched", "share"), [(0, 0.5), (0.8, 0.1)])
+def test_matched_impostors_are_mostly_people_with_genuine_pairs(matched, share):
+    people, pairs = pairs_of([10] * 100 + [1] * 1000, matched=matched)
+    assert np.mean(people[pairs.faces[~pairs.genuine]] >= 100) == pytest.approx(share, abs=0.02)

@@ -127,3 +127,9 @@ def test_training_accuracy_is_that_of_the_training_pairs(train):
     )
     expected = loop.validate(device, stage.training, 0)["validation_accuracy"]
     assert progress.history[-1]["training_accuracy"] == expected
+
+
+def test_a_cycle_keeps_its_last_step_even_past_the_lowest_cost(train):
+    progress = train(dvl.Recipe(learning_rate=0.1, schedule="cycle", max_steps=1000))[0]
+    assert progress.best_step == 1000
+    assert progress.best_value > min(point["validation_cost"] for point in progress.history)
