@@ -1,9 +1,6 @@
-"""The one error that dvl raises on purpose, and the channel for notices."""
+"""The one error that dvl raises on purpose."""
 
-import logging
 from collections.abc import Sequence
-
-notices = logging.getLogger("dvl")
 
 
 class DvlError(ValueError):

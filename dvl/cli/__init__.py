@@ -17,7 +17,8 @@ from dvl.cli.metrics import metrics
 from dvl.cli.prepare import prepare
 from dvl.cli.train import train
 from dvl.cli.verify import verify
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
+from dvl.notices import notices
 
 
 class _ToStderr(logging.Handler):

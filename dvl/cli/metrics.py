@@ -41,8 +41,8 @@ def metrics(
       dvl metrics runs/mine/scores.csv other-system.txt --plot comparison.png
     """
     import dvl
-    from dvl.errors import notices
     from dvl.files import require_other
+    from dvl.notices import notices
 
     if len(genuine) != len(impostor):
         raise dvl.DvlError("Give one --impostor list for each --genuine list.")

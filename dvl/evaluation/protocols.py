@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.faces.face_set import FaceSet
 from dvl.faces.manifest import canonical
 from dvl.faces.pairs import MAX_PAIRS, Pairs
 from dvl.files import PathLike
+from dvl.notices import notices
 from dvl.tables import Table, open_text
 
 CLAIMS = {

@@ -9,13 +9,14 @@ from itertools import count, islice
 
 import numpy as np
 
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.evaluation.metrics import Values
 from dvl.evaluation.scores import Scores
 from dvl.faces.face_set import FaceSet
 from dvl.faces.manifest import canonical
 from dvl.faces.pairs import MAX_PAIRS
 from dvl.files import PathLike
+from dvl.notices import notices
 from dvl.tables import MissingColumns, Table, from_cell, open_text, parse_number, write_table
 
 HEADER = (

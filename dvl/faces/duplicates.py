@@ -4,8 +4,9 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.faces.face_set import FaceSet
+from dvl.notices import notices
 
 # LFW holds two photographs twice, under two names. None of its pair lists uses these copies.
 KNOWN_COPIES = {"Raul_Ibanez_0001": "Carlos_Beltran_0001", "Ricky_Ray_0001": "Bart_Hendricks_0001"}

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.files import PathLike, read_archive, write_archive
+from dvl.notices import notices
 
 RENDERED_NOTICE = (
     "This rests on rendered faces: it shows that the pipeline works, not how it does on real people."

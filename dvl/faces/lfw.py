@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.faces.alignment import Eyes
 from dvl.faces.photo import Listing, Photo
 from dvl.faces.splits import deal
+from dvl.notices import notices
 from dvl.tables import open_text
 
 EYE_TABLE = Path(__file__).parents[1] / "data" / "lfw-eyes.csv.xz"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.faces import alignment
 from dvl.faces.alignment import Eyes, Pixels
 from dvl.faces.detection import SEARCH_SIDES, find_eyes, require_detector
@@ -15,6 +15,7 @@ from dvl.faces.face_set import FaceSet
 from dvl.faces.frame import THESIS_FRAME, Frame
 from dvl.faces.images import Picture, decode, longer_side
 from dvl.faces.photo import Listing, Photo
+from dvl.notices import notices
 from dvl.parallel import parallel_map
 
 LARGEST_FILE = 2**30

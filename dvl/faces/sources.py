@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.faces.face_set import FaceSet, merge
 from dvl.faces.folder import read_folder
 from dvl.faces.frame import THESIS_FRAME, Frame
@@ -16,6 +16,7 @@ from dvl.faces.photo import Listing
 from dvl.faces.preparation import prepare
 from dvl.faces.synthetic import read_synthetic, rendered_people
 from dvl.files import PathLike
+from dvl.notices import notices
 
 Source = PathLike | FaceSet
 Choose = Callable[[list[str], list[str], list[str]], Sequence[bool]]  # paths, subjects, splits → wanted

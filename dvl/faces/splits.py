@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.faces.face_set import FaceSet
 from dvl.faces.photo import SPLITS
+from dvl.notices import notices
 
 Indices = NDArray[Any]
 DEFAULT_SHARES = (50, 20, 30)

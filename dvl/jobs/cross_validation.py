@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.faces.face_set import FaceSet
 from dvl.faces.photo import SPLITS
 from dvl.faces.splits import deal
@@ -15,6 +15,7 @@ from dvl.files import FORMAT_VERSION, write_json
 from dvl.jobs.job import Job
 from dvl.jobs.run_folder import RunFolder
 from dvl.jobs.train import train_into
+from dvl.notices import notices
 
 MOST_FOLDS = 100
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dvl.devices.choice import choose_device
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.evaluation.measure import fold_accuracy, measure
 from dvl.evaluation.metrics import Roc, auc_and_eer
 from dvl.evaluation.protocols import Protocol, read_protocol
@@ -25,6 +25,7 @@ from dvl.methods.model import Model
 from dvl.methods.pixels import pixel_scores
 from dvl.methods.saved import load_model
 from dvl.nn import Array
+from dvl.notices import notices
 
 PAIRS_OF_EACH_KIND = 10_000
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dvl.devices.choice import Choice, choose_device
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.faces.duplicates import require_distinct
 from dvl.faces.face_set import FaceSet
 from dvl.faces.sources import Source, as_list, load_faces
@@ -26,6 +26,7 @@ from dvl.methods.topologies import hidden_layers, verification_network
 from dvl.methods.trained_network import require_storable
 from dvl.methods.verification import VerificationModel, train_verification
 from dvl.nn import Array, Layer
+from dvl.notices import notices
 from dvl.training.loop import Stage
 from dvl.training.progress import Progress
 from dvl.training.recipe import Recipe

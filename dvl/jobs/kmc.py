@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dvl.devices.choice import choose_device
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.faces.alignment import Eyes
 from dvl.faces.duplicates import require_distinct
 from dvl.faces.face_set import FaceSet
@@ -26,6 +26,7 @@ from dvl.methods.kmc.features import LARGEST_SIDE, KMeansConvolution
 from dvl.methods.kmc.recognition import Recogniser
 from dvl.methods.kmc.svm import Linear, train_svm
 from dvl.methods.kmc.verifier import train_verifier
+from dvl.notices import notices
 
 COSTS = {"recognition": 1e-2, "verification": 1e-4}
 RENDERED = {"recognition": "synthetic:people=40,images=15", "verification": "synthetic:people=150,images=5"}

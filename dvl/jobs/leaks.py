@@ -4,12 +4,13 @@ import posixpath
 
 import numpy as np
 
-from dvl.errors import DvlError, notices, some_of
+from dvl.errors import DvlError, some_of
 from dvl.faces.face_set import FaceSet
 from dvl.faces.pairs import Pairs
 from dvl.faces.preparation import fingerprint
 from dvl.methods.model import Model
 from dvl.nn import Array
+from dvl.notices import notices
 
 
 def name_fingerprints(faces: FaceSet) -> Array:

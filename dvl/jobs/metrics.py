@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.evaluation.measure import fold_accuracy, measure
 from dvl.evaluation.score_files import read_score_lists, read_scores
 from dvl.files import PathLike
+from dvl.notices import notices
 
 ScoreFile = PathLike | tuple[PathLike, PathLike]  # one file, or a genuine and an impostor list
 

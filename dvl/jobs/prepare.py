@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.faces.duplicates import describe_duplicate, find_duplicates
 from dvl.faces.manifest import write_manifest
 from dvl.faces.sources import list_source, load_faces
 from dvl.files import PathLike, require_other
+from dvl.notices import notices
 
 
 def prepare(

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.files import PathLike, write_json
+from dvl.notices import notices
 from dvl.training.loop import TrainingFailed
 
 RUNS = Path("runs")

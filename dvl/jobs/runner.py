@@ -9,9 +9,10 @@ from queue import SimpleQueue
 from joblib import Parallel, delayed, parallel_config
 
 from dvl.devices.choice import choose_device
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.files import PathLike, write_json
 from dvl.jobs.trials import Parcel, Result, Trial, measure_speed
+from dvl.notices import notices
 from dvl.parallel import available_cores
 
 CONNECT_SECONDS = 4

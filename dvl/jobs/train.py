@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dvl.errors import notices
 from dvl.evaluation.score_files import write_scores
 from dvl.faces.face_set import FaceSet
 from dvl.faces.pairs import draw_pairs
@@ -18,6 +17,7 @@ from dvl.jobs.job import METHODS, Job
 from dvl.jobs.run_folder import RunFolder
 from dvl.methods.model import Model
 from dvl.methods.task import Task, training_pairs
+from dvl.notices import notices
 from dvl.training.loop import Watch
 from dvl.training.recipe import Recipe
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.faces.alignment import Eyes
 from dvl.faces.detection import require_detector
 from dvl.faces.frame import Frame
@@ -14,6 +14,7 @@ from dvl.faces.preparation import Face, prepare_face
 from dvl.files import PathLike
 from dvl.methods.model import DEFAULT_FMR, Model
 from dvl.methods.saved import STARTER, load_model
+from dvl.notices import notices
 
 
 def verify(

@@ -53,9 +53,7 @@ class Convolution(Layer):
         patches = windows(work.buffers["stacked"], k)
         per_row = work.buffer("per_row", (rows, patches.shape[1], filters))
         np.matmul(patches, dy.reshape(rows, filters, -1).transpose(0, 2, 1), out=per_row)
-        dmatrix = per_row.sum(axis=0).reshape(k, k * maps + 1, filters)
-        work.gradients["weight"][...] = dmatrix[:, :-1].reshape(k, k, maps, filters).transpose(3, 2, 0, 1)
-        work.gradients["bias"][...] = dmatrix[0, -1]
+        store_gradients(per_row.sum(axis=0).reshape(k, -1, filters), work)
 
         if not work.needs_dx:
             return work.buffer("dx", x.shape)
@@ -66,14 +64,7 @@ class Convolution(Layer):
         flipped = work.parameters["weight"][:, :, ::-1].transpose(3, 1, 2, 0).reshape(k * maps, k * filters)
         dstacked = work.buffer("dstacked", (height, k * maps, columns, samples))
         multiply_rows(flipped, windows(padded, k), out=dstacked)
-
-        # An input that was copied k times gets the sum of its copies' gradients.
-        dx = work.buffer("dx", x.shape)
-        dx[:, :, :columns] = dstacked[:, :maps]
-        dx[:, :, columns:] = 0
-        for j in range(1, k):
-            dx[:, :, j : j + columns] += dstacked[:, j * maps : (j + 1) * maps]
-        return dx
+        return unstack(dstacked, out=work.buffer("dx", x.shape))
 
 
 def stack(x: Array, k: int, work: Workspace) -> Array:
@@ -85,6 +76,16 @@ def stack(x: Array, k: int, work: Workspace) -> Array:
     return stacked
 
 
+def unstack(dstacked: Array, out: Array) -> Array:
+    """Backward through `stack`: an input that was copied k times gets the sum of its copies' gradients."""
+    maps, (_, lines, columns, _) = out.shape[1], dstacked.shape
+    out[:, :, :columns] = dstacked[:, :maps]
+    out[:, :, columns:] = 0
+    for j in range(1, lines // maps):
+        out[:, :, j : j + columns] += dstacked[:, j * maps : (j + 1) * maps]
+    return out
+
+
 def filter_rows(work: Workspace) -> Array:
     """The weights in the patches' order, [f, i, (j, c)]. The bias meets the first line of ones."""
     filters, maps, k, _ = work.parameters["weight"].shape
@@ -92,6 +93,13 @@ def filter_rows(work: Workspace) -> Array:
     matrix[..., :-1].reshape(filters, k, k, maps)[...] = work.parameters["weight"].transpose(0, 2, 3, 1)
     matrix[:, 0, -1] = work.parameters["bias"]
     return matrix
+
+
+def store_gradients(dmatrix: Array, work: Workspace) -> None:
+    """Backward through `filter_rows`, from [i, (j, c), f]."""
+    k, _, filters = dmatrix.shape
+    work.gradients["weight"][...] = dmatrix[:, :-1].reshape(k, k, -1, filters).transpose(3, 2, 0, 1)
+    work.gradients["bias"][...] = dmatrix[0, -1]
 
 
 def shifts(x: Array, k: int) -> Array:

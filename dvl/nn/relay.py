@@ -21,7 +21,7 @@ from dvl.nn.winograd import WinogradConvolution, with_winograd
 # These layers ask for these buffers in the order of their use, and write all of each.
 LAYERS = Convolution, WinogradConvolution, BatchNorm, MaxPool, ReLU
 FORWARD = frozenset(["mixed", "stacked", "products", "tallest", "y"])
-BACKWARD = frozenset(["dstacked", "dtallest", "dx"])
+BACKWARD = frozenset(["dproducts", "dstacked", "dmixed", "dtiles", "dtallest", "dx"])
 
 
 @dataclass(kw_only=True)
@@ -40,7 +40,7 @@ class RelayWorkspace(Workspace):
 
 def lean_pass(network: Network, parameters: Array, samples: int, training: bool) -> Pass:
     """In training it keeps no derivatives but the gradient. Otherwise it keeps only its output, and cannot go back."""
-    passage = Pass(network if training else with_winograd(network), parameters, samples, False, training)
+    passage = Pass(with_winograd(network), parameters, samples, False, training)
     relayed, stretches = BACKWARD if training else FORWARD, [np.empty(0), np.empty(0)]
     for index, (layer, work) in enumerate(zip(passage.layers, passage.workspaces)):
         if type(layer) in LAYERS:

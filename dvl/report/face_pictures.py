@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from dvl.errors import notices
 from dvl.evaluation.metrics import Values
 from dvl.faces.face_set import FaceSet
 from dvl.faces.pairs import Pairs
 from dvl.files import PathLike, atomic
+from dvl.notices import notices
 from dvl.report.pages import data_uri, write_page
 
 WORST = 24

@@ -38,4 +38,4 @@ def test_a_lean_pass_gives_what_a_full_one_does(kinds, height, training):
         if training:
             lean.backward(dy)
             full.backward(dy)
-            assert np.array_equal(lean.gradient, full.gradient)
+            np.testing.assert_allclose(lean.gradient, full.gradient, atol=1e-9)

@@ -18,6 +18,7 @@ def test_every_tile_agrees_with_the_definition(size, tile, dtype, tolerance):
     found = Pass(network, parameters.astype(dtype), 2).forward(from_nchw(x.astype(dtype)))
     expected = convolve_by_loops(x[1], *network.views(parameters)[0].values())
     assert relative_error(to_nchw(found)[1], expected) < tolerance
+    assert all(check.passed for check in dvl.gradcheck(network))
 
 
 def test_which_convolutions_use_it():

@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from dvl.devices.choice import choose_device
-from dvl.errors import DvlError, notices
+from dvl.errors import DvlError
 from dvl.methods.kmc.dictionary import Dictionary, learn_dictionary, normalise_contrast, random_patches
 from dvl.nn import Array
 from dvl.nn.threshold_pool import patches_of, quadrants, threshold_pool
+from dvl.notices import notices
 from dvl.parallel import available_cores, one_blas_thread, parallel_map
 
 CPU_CHUNK, GPU_CHUNK = 16, 256  # images
