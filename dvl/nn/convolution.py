@@ -36,8 +36,8 @@ class Convolution(Layer):
     def forward(self, x: Array, work: Workspace) -> Array:
         height, _, width, samples = x.shape
         k, filters = self.size, self.filters
-        y = work.buffer("y", (height - k + 1, filters, width - k + 1, samples))
         patches = windows(stack(x, k, work), k)
+        y = work.buffer("y", (height - k + 1, filters, width - k + 1, samples))
         multiply_rows(filter_rows(work).reshape(filters, -1), patches, out=y)
         return y
 

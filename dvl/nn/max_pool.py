@@ -23,16 +23,17 @@ class MaxPool(Layer):
     def forward(self, x: Array, work: Workspace) -> Array:
         height, maps, width, samples = x.shape
         tallest = work.buffer("tallest", (height // self.size, maps, width, samples))
-        y = work.buffer("y", (height // self.size, maps, width // self.size, samples))
         maximum(self.rows(x), out=tallest)
+        y = work.buffer("y", (height // self.size, maps, width // self.size, samples))
         maximum(self.columns(tallest), out=y)
         return y
 
     def backward(self, x: Array, dy: Array, work: Workspace) -> Array:
         tallest, y = work.buffers["tallest"], work.buffers["y"]
-        dtallest, dx = work.buffer("dtallest", tallest.shape), work.buffer("dx", x.shape)
+        dtallest = work.buffer("dtallest", tallest.shape)
         give_to_winner(dy, y, self.columns(tallest), shares=self.columns(dtallest))
         dtallest[:, :, y.shape[2] * self.size :] = 0
+        dx = work.buffer("dx", x.shape)
         give_to_winner(dtallest, tallest, self.rows(x), shares=self.rows(dx))
         dx[len(y) * self.size :] = 0
         return dx

@@ -18,7 +18,7 @@ from dvl.nn.network import Network, Pass
 from dvl.nn.relu import ReLU
 from dvl.nn.winograd import WinogradConvolution, with_winograd
 
-# These layers ask for these buffers in the order of their use, and write all of each.
+# These layers ask for each of these buffers just before they fill it.
 LAYERS = Convolution, WinogradConvolution, BatchNorm, MaxPool, ReLU
 FORWARD = frozenset(["mixed", "stacked", "products", "tallest", "y"])
 BACKWARD = frozenset(["dproducts", "dstacked", "dmixed", "dtiles", "dtallest", "dx"])
