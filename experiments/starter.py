@@ -21,9 +21,12 @@ def main(page: Any, sources: list[str], recipe: str) -> None:
         dvl.train(faces, out=folder, recipe=recipe, device=page.device, resume=folder.exists())
     model, split = dvl.load_model(folder, page.device), dvl.split_faces(faces)
 
+    # So that its people are known in any copy of these sets. A name such as 1.jpg would tell nothing.
     names = dvl.name_fingerprints(faces)
-    model.training_images = np.union1d(model.training_images, names[split.train])
-    model.validation_images = np.union1d(model.validation_images, names[split.validation])
+    distinct, counts = np.unique(names, return_counts=True)
+    training, validation = (np.intersect1d(names[members], distinct[counts == 1]) for members in split[:2])
+    model.training_images = np.union1d(model.training_images, training)
+    model.validation_images = np.union1d(model.validation_images, validation)
 
     # A threshold from studio photographs would accept far too many everyday impostors.
     for part, members in (("validation", split.validation), ("test", split.test)):

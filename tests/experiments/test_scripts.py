@@ -1,12 +1,25 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy.stats import sem
 
 import dvl
-from experiments import ablation, frgc_manifest, muct_manifest, regions, search, table2, table3, table4
-from tests.sets import read_rows, write_rows
+from experiments import (
+    ablation,
+    frgc_manifest,
+    muct_manifest,
+    regions,
+    search,
+    starter,
+    table2,
+    table3,
+    table4,
+    view2,
+)
+from tests.sets import read_rows, write_photos, write_rows
 
 
 def run_script(script, *arguments, status=0, **environment):
@@ -128,3 +141,42 @@ def test_ablation_search_and_regions(tmp_path):
     best = results(search, "--trials", 3)["trials"][0]["settings"]
     assert dvl.Recipe.load(tmp_path / "best.toml") == dvl.Recipe.load("modern").changed(**best)
     assert len(results(regions)["regions"]) == 5
+
+
+@pytest.mark.slow
+def test_view2_trains_each_fold_on_the_other_folds_people_only(tmp_path, monkeypatch):
+    faces = dvl.load_faces("synthetic:people=26,images=2")
+    names = [f"p{person}_{image:04}.jpg" for person in range(26) for image in (1, 2)]
+    replace(faces, paths=np.array(names)).save(tmp_path / "faces.npz")
+    lines = ["3 4"]  # people 24 and 25 are in no fold
+    for first in (0, 8, 16):
+        lines += [f"p{first + n} 1 2" for n in range(4)] + [
+            f"p{first + n} 1 p{first + 4 + n} 2" for n in range(4)
+        ]
+    (tmp_path / "pairs.txt").write_text("\n".join(lines))
+    trials, run = [], dvl.Experiment.run
+    monkeypatch.setattr(dvl.Experiment, "run", lambda page, some: trials.extend(some) or run(page, some))
+    options = "--data", tmp_path / "faces.npz", "--pairs", tmp_path / "pairs.txt", "--out", tmp_path
+    assert "unrestricted" in run_script(view2, *options, "--steps", 2, DEVICE="cpu")
+    for fold, trial in enumerate(trials):
+        met = np.concatenate([trial.training_pairs.faces, trial.validation_pairs.faces])
+        assert set(faces.people[trial.test_pairs.faces].ravel() // 8) == {fold}
+        assert set(faces.people[met].ravel() // 8) == {0, 1, 2} - {fold}
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert len(trials) == 3 and results["accuracy_standard_error"] == pytest.approx(
+        sem(results["fold_accuracies"])
+    )
+
+
+@pytest.mark.slow
+def test_the_starter_is_calibrated_on_its_last_set(tmp_path):
+    (tmp_path / "quick.toml").write_text("max_steps = 2")
+    data = f"synthetic:people=20,images=3,seed=1+{write_photos(tmp_path, people=45, images=4)}"
+    assert "uncontrolled one last" in run_script(starter, "--data", "synthetic", status=2)
+    run_script(
+        starter, "--out", tmp_path / "out", DATA=data, RECIPE=str(tmp_path / "quick.toml"), DEVICE="cpu"
+    )
+    faces = dvl.load_faces(data.split("+"))
+    last = np.sum(faces.sources[dvl.split_faces(faces).validation] == faces.sources[-1]) // 4
+    calibration = dvl.load_model(tmp_path / "out/starter-model.npz").calibration
+    assert len(calibration["validation_genuine"]) == 6 * last

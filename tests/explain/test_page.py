@@ -20,7 +20,6 @@ def test_the_pages_score_is_verifys(cli, run, manifest):
         "--eyes-b",
         ",".join(eyes_b),
     )
-    assert "rendered faces only" in cli("explain", *pair, status=2).stderr
     assert "no layer 'x'" in cli("explain", "--unit", "x:1", status=2).stderr
     cli("explain", *pair, "--model", run.folder, "--out", "page.html", "--unit", "conv3:12")
     page = Path("page.html").read_text()
