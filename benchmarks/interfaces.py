@@ -8,14 +8,9 @@ import shlex
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import numpy as np
-
-import dvl
-from dvl.faces.rendering import render
-from dvl.parallel import parallel_map
 
 EYES = "--eyes-a {eyes} --eyes-b {eyes}"
 KMC = "--filters 160 --patches 40000 --iterations 5"
@@ -55,6 +50,11 @@ ROWS = {
 
 def write_inputs(folder: Path, scale: int) -> str:
     """Returns the eyes of the large photograph."""
+    import numpy as np
+
+    import dvl
+    from dvl.faces.rendering import render
+    from dvl.parallel import parallel_map
 
     def write(number: int) -> tuple[Path, str, tuple[float, ...]]:
         picture, eyes = render(0, *divmod(number, 10))
@@ -100,10 +100,9 @@ def measure(row: str, folder: Path) -> str:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as small, TemporaryDirectory() as large:
-        inputs = [
-            (Path(folder), scale, write_inputs(Path(folder), scale))
-            for folder, scale in ((small, 1), (large, 10))
-        ]
+        folders, scales = (Path(small), Path(large)), (1, 10)
+        with ProcessPoolExecutor(1) as pool:  # this process stays small, since its children inherit its peak
+            inputs = list(zip(folders, scales, pool.map(write_inputs, folders, scales)))
         print("| | Usual | Ten times |\n| --- | --- | --- |")
         for name, row in ROWS.items():
             sized = inputs if "," in name else inputs[:1]

@@ -5,7 +5,7 @@ import numpy as np
 from dvl.faces.alignment import equalise, normalise
 from dvl.nn import Array
 
-BLOCK = 256  # pairs
+BLOCK = 32  # pairs; the copies of more would leave the cache
 
 
 def pixel_scores(faces: Array, pairs: Array) -> Array:
