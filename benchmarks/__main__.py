@@ -37,10 +37,8 @@ def main(chosen: tuple[str, ...], data: str, device: str) -> None:
     split = dvl.split_faces(faces)
     stage = plan_task(faces, split, dvl.Recipe(validation_pairs=5000), 0).pair_stage("verification")
     scoring = Samples.of(np.resize(dvl.draw_pairs(faces.people, split.test).faces, (10_000, 2)))
-    problem, peak = (
-        Problem(network, network.initialise(), faces.faces, stage.training, scoring, device),
-        measured_peak(device),
-    )
+    problem = Problem(network, network.initialise(), faces.faces, stage.training, scoring, device)
+    peak = measured_peak(device)
     print(
         f"{device}, {available_cores()} cores, measured peak {peak / 1e9:.0f} GFLOP/s, BLAS {dvl.doctor()['blas']}"
     )

@@ -126,11 +126,9 @@ def _graphed(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def replay(*arguments: torch.Tensor) -> Any:
         if (size := len(arguments[0])) not in recordings:
-            inputs, graph, stream = (
-                [tensor.clone() for tensor in arguments],
-                torch.cuda.CUDAGraph(),
-                torch.cuda.Stream(),
-            )
+            inputs = [tensor.clone() for tensor in arguments]
+            graph = torch.cuda.CUDAGraph()
+            stream = torch.cuda.Stream()
             stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(stream):
                 for _ in range(3):
@@ -174,10 +172,8 @@ class Jax:
     def __init__(self, problem: Problem, chunk: int = 128) -> None:
         self.problem = problem
         self.put = partial(jax.device_put, device=jax.devices(problem.device)[0])
-        self.faces, self.chunks = (
-            self.put(both_ways(problem.faces)),
-            [self.put(rows) for rows in chunks(problem, chunk)],
-        )
+        self.faces = self.put(both_ways(problem.faces))
+        self.chunks = [self.put(rows) for rows in chunks(problem, chunk)]
 
         def logits(parameters: Any, faces: Any, indices: Any) -> Any:
             return jax_logits(problem.network.layers, parameters, faces[indices])

@@ -105,10 +105,8 @@ def middle_of_a_run(problem: Problem, stage: Stage, kept: Path) -> None:
             peer.train(between, 32)
             softmax_cost(peer.score().T, stage.validation.labels, stage.validation.weights)[0].mean()
 
-    candidates, expected = (
-        [fastest_chunking(variants) for variants in peers.scorers(problem, training_too=True)],
-        Dvl(problem).score(),
-    )
+    candidates = [fastest_chunking(variants) for variants in peers.scorers(problem, training_too=True)]
+    expected = Dvl(problem).score()
     for peer in candidates:
         require_agreement(peer.name, peer.score(), expected)
         imitate(peer, 1)  # compiles

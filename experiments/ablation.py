@@ -32,10 +32,8 @@ CHANGES: dict[str, dict[str, Any]] = {
 @experiment("ablation", "What each technique is worth")
 @comparing.steps
 def main(page: Any, sources: list[str], steps: int) -> None:
-    faces, base = (
-        dvl.require_distinct(dvl.load_faces(sources or "synthetic")),
-        comparing.short(dvl.Recipe(), steps),
-    )
+    faces = dvl.require_distinct(dvl.load_faces(sources or "synthetic"))
+    base = comparing.short(dvl.Recipe(), steps)
     page.note(
         f"Each run has {steps:,} mini-batches at most, which favours what learns fast. EER is on the validation people, in one mode."
     )

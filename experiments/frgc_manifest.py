@@ -23,9 +23,8 @@ def recordings(file: Path) -> dict[str, tuple[str, str]]:
 def eye_positions(file: Path) -> dict[str, list[float]]:
     positions = {}
     for recording in ElementTree.parse(file).iterfind(".//{*}Recording"):
-        eyes = [
-            recording.find(f".//{{*}}{side}EyeCenter") for side in ("Right", "Left")
-        ]  # the person's sides
+        # Right and left are the person's own.
+        eyes = [recording.find(f".//{{*}}{side}EyeCenter") for side in ("Right", "Left")]
         if None not in eyes:
             positions[recording.attrib["recording_id"]] = [
                 float(eye.attrib[axis]) for eye in eyes for axis in "xy"

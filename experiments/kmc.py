@@ -57,10 +57,8 @@ def main(page: Any, sources: list[str]) -> None:
         sources or "synthetic:people=83,images=10", None, frame=kmc.colour_frame(64)
     )
     names = kmc.most_photographed(faces.subjects.tolist(), None)
-    rank, tested = (
-        np.array([names.index(subject) for subject in faces.subjects]),
-        kmc.held_for_test(faces.people),
-    )
+    rank = np.array([names.index(subject) for subject in faces.subjects])
+    tested = kmc.held_for_test(faces.people)
     sizes = sorted({min(size, len(names)) for size in (2, 10, 83)})
     start = time.perf_counter()
     np.ones((2000, 2000), np.float32) @ np.ones((2000, 2000), np.float32)

@@ -9,6 +9,7 @@ import dvl
 from experiments import comparing
 from experiments.command import experiment
 
+# By how many times each may go up or down.
 SPREAD = {
     "learning_rate": 4,
     "weight_decay": 4,
@@ -16,7 +17,7 @@ SPREAD = {
     "shift": 2,
     "turn": 2,
     "scale": 2,
-}  # times, up or down
+}
 CEILING = {"dropout": 0.9, "shift": 15, "turn": 180, "scale": 1}
 
 
@@ -31,10 +32,8 @@ CEILING = {"dropout": 0.9, "shift": 15, "turn": 180, "scale": 1}
 @click.option("--trials", type=click.IntRange(1, 10_000), default=16)
 def main(page: Any, sources: list[str], steps: int, recipe: str, trials: int) -> None:
     base, faces = dvl.Recipe.load(recipe), dvl.require_distinct(dvl.load_faces(sources or "synthetic"))
-    random, start = (
-        np.random.default_rng(0),
-        {name: value for name in SPREAD if (value := getattr(base, name))},
-    )
+    random = np.random.default_rng(0)
+    start = {name: value for name in SPREAD if (value := getattr(base, name))}
     draws = [start] + [
         {
             name: min(

@@ -10,9 +10,8 @@ from dvl.text import align_columns
 
 
 def print_json(content: dict[str, Any]) -> None:
-    click.echo(
-        json.dumps(json.loads(json.dumps(content), parse_constant=lambda _: None), indent=1)
-    )  # NaN is not JSON
+    # NaN is not JSON.
+    click.echo(json.dumps(json.loads(json.dumps(content), parse_constant=lambda _: None), indent=1))
 
 
 def print_table(rows: Sequence[Sequence[Any]], left: int = 1) -> None:

@@ -36,9 +36,8 @@ def occlusion(model: Model, face_a: Array, face_b: Array, size: int = 7, modes: 
         np.abs(np.arange(length) - np.arange(0, length, 2)[:, None]) <= size // 2
         for length in (height, width)
     )
-    covers = (rows[:, None, :, None] & columns[None, :, None, :]).reshape(
-        -1, height, width
-    )  # at every other pixel
+    # One at every other pixel.
+    covers = (rows[:, None, :, None] & columns[None, :, None, :]).reshape(-1, height, width)
     count = len(covers)
     faces = np.concatenate([[face_a, face_b], np.where(covers, 0, face_a), np.where(covers, 0, face_b)])
     pairs = [[0, 1], *([2 + i, 1] for i in range(count)), *([0, 2 + count + i] for i in range(count))]

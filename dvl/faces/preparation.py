@@ -89,9 +89,8 @@ def prepare(
         fingerprints.append(face.fingerprint)
 
     if problems and not (skip_bad and kept):
-        shown = (
-            len(photos) if kept or len(photos) < 20 else 3
-        )  # when nothing works, the cause is not in the single files
+        # When nothing works, the cause is not in the single files.
+        shown = len(photos) if kept or len(photos) < 20 else 3
         causes = some_of([f"{some_of(bad, shown)}: {cause}" for cause, bad in problems.items()], shown, "; ")
         remedy = "Mend or remove them, or pass --skip-bad." if kept else ""
         raise DvlError(

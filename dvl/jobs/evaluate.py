@@ -111,10 +111,8 @@ def evaluation_pairs(faces: FaceSet, members: Array) -> Pairs:
 
 
 def score_and_measure(model: Model, faces: FaceSet, pairs: Pairs, modes: int = 8) -> Evaluation:
-    scores, baseline = (
-        model.score_pairs(faces.faces, pairs.faces, modes),
-        pixel_scores(faces.faces, pairs.faces),
-    )
+    scores = model.score_pairs(faces.faces, pairs.faces, modes)
+    baseline = pixel_scores(faces.faces, pairs.faces)
     threshold = model.threshold() if modes == 8 and model.supports() else None  # it was set for eight
     results = {
         **measure(Scores(scores, pairs.genuine, faces.people[pairs.faces]), threshold),

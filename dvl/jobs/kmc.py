@@ -110,13 +110,11 @@ def known_and_strangers(
         return wanted
 
     faces = require_distinct(load_faces(data, choose=choose, **loading))
-    faces = faces.take(
-        np.sort(np.unique(faces.fingerprints[:, 1], return_index=True)[1])
-    )  # a copy must not be tested on
+    # A copy must not be tested on.
+    faces = faces.take(np.sort(np.unique(faces.fingerprints[:, 1], return_index=True)[1]))
     known = np.isin(faces.subjects, list(names))
-    recognition.most_photographed(
-        faces.subjects[known].tolist(), len(names)
-    )  # still enough, without copies and bad files?
+    # Raises unless enough is left without the copies and the bad files.
+    recognition.most_photographed(faces.subjects[known].tolist(), len(names))
     return faces.take(known), faces.take(~known)
 
 

@@ -17,13 +17,14 @@ from dvl.notices import notices
 from dvl.training.loop import TrainingFailed
 
 RUNS = Path("runs")
+# run.json, last, marks the end.
 RESULTS = (
     "model.npz",
     "scores.csv",
     "report.html",
     "recipe.toml",
     "run.json",
-)  # run.json, last, marks the end
+)
 
 
 class RunFolder:

@@ -59,10 +59,8 @@ def train_into(folder: RunFolder, job: Job, faces: FaceSet, split: Split) -> Run
     model, stages = METHODS[job.topology](task)
     model.recipe = asdict(recipe)
     if job.parent:
-        model.training_images, model.validation_images = (
-            job.parent.training_images,
-            job.parent.validation_images,
-        )
+        model.training_images = job.parent.training_images
+        model.validation_images = job.parent.validation_images
     test = complete(model, faces, split)
     pairs = {
         "training_pairs": len(task.training_pairs.faces),

@@ -133,10 +133,8 @@ def measure_speed(device: str) -> tuple[float, float]:
     """Seconds for a training step and for scoring a sample, with all cores or one GPU."""
     network = verification_network()
     faces = np.random.default_rng(0).standard_normal((2, *network.shapes[0][1:]), np.float32)
-    running, samples = (
-        choose_device(device).open(network, network.initialise(), faces),
-        Samples.of(np.array([[0, 1]] * 320)),
-    )
+    running = choose_device(device).open(network, network.initialise(), faces)
+    samples = Samples.of(np.array([[0, 1]] * 320))
     for _ in range(2):  # the first time warms up
         start = time.perf_counter()
         running.train(samples, samples.ids(), 32, SGD())

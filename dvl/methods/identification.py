@@ -54,9 +54,8 @@ class IdentificationModel(Model):
         top = TopLayer(
             description["top"], {name[4:]: array for name, array in arrays.items() if name.startswith("top.")}
         )
-        top.log_odds(
-            np.ones((1, 1, extractor.network.shapes[-1].size)), np.zeros((1, 2), int)
-        )  # raises unless all is there
+        # Raises unless all is there.
+        top.log_odds(np.ones((1, 1, extractor.network.shapes[-1].size)), np.zeros((1, 2), int))
         return {"extractor": extractor, "top": top}
 
 

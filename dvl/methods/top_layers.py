@@ -56,9 +56,8 @@ def joint_bayesian(features: Array, people: Array) -> dict[str, Array]:
     np.add.at(centres, person, features / counts[person, None])
     variations = features - centres[person]
     within, between = variations.T @ variations / (len(features) - len(counts)), np.cov(centres.T)
-    within += np.eye(len(within)) * (
-        1e-3 * np.trace(within) / len(within) + 1e-12
-    )  # dead units have no variance
+    # Dead units have no variance.
+    within += np.eye(len(within)) * (1e-3 * np.trace(within) / len(within) + 1e-12)
     apart = np.linalg.inv(between + within)
     return {
         "mean": centres.mean(axis=0),

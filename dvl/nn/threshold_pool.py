@@ -40,10 +40,9 @@ def threshold_pool(images: Array, filters: Array, cutoffs: Array, maximum: bool)
     for quadrant, (down, across) in enumerate(quadrants(*windows.shape[1:3])):
         rows, columns = down.stop - down.start, across.stop - across.start
         responses = aligned_zeros((rows * columns, GROUP), np.float32)
-        by_row, floors = (
-            responses.reshape(rows, -1),
-            np.tile(cutoffs, columns),
-        )  # long rows keep NumPy's loops fast
+        # Long rows keep NumPy's loops fast.
+        by_row = responses.reshape(rows, -1)
+        floors = np.tile(cutoffs, columns)
         average = np.full(len(responses), 1 / len(responses), np.float32)
         for image, features in zip(windows[:, down, across], pooled[:, quadrant]):
             patches = image.reshape(-1, length)

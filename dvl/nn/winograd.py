@@ -44,12 +44,9 @@ class WinogradConvolution(Convolution):
         tiles, points, columns = (height - k + 1) // m, m + k - 1, width - k + 1
         to_points, of_filter, to_rows = transforms(m, k, x.dtype)
 
+        rows = np.ascontiguousarray(x).reshape(height, 1, -1, samples)
         mixed = work.buffer("mixed", (tiles, points, maps * width * samples))
-        np.matmul(
-            to_points,
-            windows(np.ascontiguousarray(x).reshape(height, 1, -1, samples), points)[::m],
-            out=mixed,
-        )
+        np.matmul(to_points, windows(rows, points)[::m], out=mixed)
         stacked = stack(mixed.reshape(-1, maps, width, samples), k, work)
 
         # The bias goes with the point 1, which every row takes once.

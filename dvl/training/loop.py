@@ -10,10 +10,9 @@ import numpy as np
 
 from dvl.devices.device import Device
 from dvl.errors import DvlError
-from dvl.nn import Array, Dropout, softmax_cost
+from dvl.nn import Array, softmax_cost
 from dvl.nn.gather import MODES, Samples
-from dvl.nn.jitter import Noise, random_warps
-from dvl.training.mining import draw_hard
+from dvl.training.draws import draw_hard, draw_noise, shuffled
 from dvl.training.observation import GROWTH, observe, probe
 from dvl.training.progress import Progress
 from dvl.training.recipe import Recipe
@@ -81,15 +80,19 @@ def fit(
         round_, position = divmod(progress.step, steps_per_round)
         if order is None or position == 0:
             samples = stage.redraw(round_) if stage.redraw and round_ else stage.training
-            random = np.random.default_rng([seed, round_])
-            if recipe.hard_pairs and position == 0:
-                progress.round_state = {"order": draw_hard(device, samples, recipe.hard_pairs, random)}
-            order = progress.round_state["order"] if recipe.hard_pairs else _shuffled(samples, random)
+            if not recipe.hard_pairs:
+                order = shuffled(samples, [seed, round_])
+            elif position == 0:
+                order = progress.round_state["order"] = draw_hard(
+                    device, samples, recipe.hard_pairs, [seed, round_]
+                )
+            else:  # after a resume
+                order = progress.round_state["order"]
 
         until_validation = min(interval - progress.step % interval, last_step - progress.step)
         steps = min(until_validation, steps_per_round - position, STEPS_PER_CALL)
         ids = order[position * size : (position + steps) * size]
-        noise = _noise(device, recipe, len(ids), [seed, round_, position])
+        noise = draw_noise(device.network, recipe, len(ids), [seed, round_, position])
         device.train(samples, ids, size, optimiser, progress.step, noise)
         progress.step += steps
         progress.trained += len(ids)
@@ -98,9 +101,8 @@ def fit(
             may_stop = progress.step == last_step or progress.step - progress.best_step >= patience
             on_curve = may_stop or (watch.curve and progress.step % curve_interval == 0)
             if progress.step == last_step and recipe.schedule == "cycle":
-                progress.best_value = (
-                    math.inf
-                )  # a cycle's end ranks pairs best, even where its cost is not lowest
+                # A cycle's end ranks pairs best, even where its cost is not the lowest.
+                progress.best_value = math.inf
             bound = progress.best_value * (1 + ROUNDING_MARGIN)
             in_full = on_curve or stage.by_rank_one or not shortcut
             if in_full or not device.cost_exceeds(stage.validation, bound):
@@ -125,25 +127,6 @@ def fit(
     return progress
 
 
-def _shuffled(samples: Samples, random: np.random.Generator) -> Array:
-    order = samples.ids(samples.modes)
-    random.shuffle(order)
-    return order
-
-
-def _noise(device: Device, recipe: Recipe, count: int, seed: list[int]) -> Noise | None:
-    jitters = recipe.shift or recipe.turn or recipe.scale
-    if not (jitters or any(isinstance(layer, Dropout) for layer in device.network.layers)):
-        return None
-    random, (channels, height, width) = np.random.default_rng([*seed, 1]), device.network.shapes[0]
-    warps = (
-        random_warps((count, channels), (height, width), recipe.shift, recipe.turn, recipe.scale, random)
-        if jitters
-        else None
-    )
-    return Noise(random.integers(2**32, size=count, dtype=np.uint32), warps)
-
-
 def _take_stock(device: Device, stage: Stage, progress: Progress, on_curve: bool) -> None:
     found = validate(device, stage.validation, progress.step)
     value = 1 - found["validation_accuracy"] if stage.by_rank_one else found["validation_cost"]
@@ -163,12 +146,8 @@ def _look_inside(device: Device, stage: Stage, recipe: Recipe, watch: Watch, pro
         ids = probe(stage.training, 256)
         right = device.outputs(stage.training, ids).argmax(axis=1) == stage.training.labels[ids // MODES]
         progress.history[-1]["training_accuracy"] = float(right.mean())
-        looks.append(
-            {
-                "step": progress.step,
-                **observe(device, stage.training, recipe.make_optimiser(device.network), progress.step),
-            }
-        )
+        optimiser = recipe.make_optimiser(device.network)
+        looks.append({"step": progress.step, **observe(device, stage.training, optimiser, progress.step)})
 
 
 def validate(device: Device, samples: Samples, step: int) -> dict[str, float]:

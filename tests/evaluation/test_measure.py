@@ -41,9 +41,8 @@ def test_intervals_over_subjects_cover_the_truth_and_those_over_pairs_do_not(mon
 def test_no_errors_seen_is_not_certainty():
     scores = simulate(np.random.default_rng(0), people=6)
     found = dvl.measure(scores._replace(values=scores.genuine * 1.0))
-    assert found["eer"] == 0 and found["intervals"]["eer"] == pytest.approx(
-        [0, 0.39], abs=0.005
-    )  # Wilson, 0 of 6
+    # Wilson, 0 of 6.
+    assert found["eer"] == 0 and found["intervals"]["eer"] == pytest.approx([0, 0.39], abs=0.005)
 
 
 def test_thinning_keeps_the_intervals(monkeypatch):

@@ -51,10 +51,8 @@ def test_equalisation_and_normalisation_by_hand():
 
 
 def test_rendered_faces_depend_on_seed_person_and_image_alone():
-    small, large = (
-        dvl.load_faces("synthetic:people=2,images=2"),
-        dvl.load_faces("synthetic:people=3,images=3"),
-    )
+    small = dvl.load_faces("synthetic:people=2,images=2")
+    large = dvl.load_faces("synthetic:people=3,images=3")
     assert np.array_equal(small.faces, large.faces[[0, 1, 3, 4]])
     assert len({render(*key)[0].tobytes() for key in [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]}) == 4
     assert small.rendered and render(0, 0, 0)[0].mode == "RGB"

@@ -13,10 +13,8 @@ QUICK = {"layers": TINY_LAYERS, "recipe": dvl.Recipe(max_steps=1)}
 
 def test_verify_agrees_with_evaluate_in_both_orders(cli, run, manifest):
     eyes = {row[0]: ",".join(row[2:]) for row in read_rows(manifest)}
-    rows, threshold = (
-        sorted(read_rows(run.folder / "scores.csv")[1:], key=lambda row: float(row[5])),
-        run.model.threshold(FMR),
-    )
+    rows = sorted(read_rows(run.folder / "scores.csv")[1:], key=lambda row: float(row[5]))
+    threshold = run.model.threshold(FMR)
     for row, status in ((rows[0], 1), (rows[-1], 0)):
         ab, ba = (
             cli(

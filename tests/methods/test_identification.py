@@ -52,13 +52,14 @@ def test_each_face_goes_through_the_network_once_each_way(trained, small_faces, 
 
 def test_the_classifier_is_chosen_by_rank_one_after_each_epoch(trained):
     classifier = trained.record["stages"]["classifier"]
+    # 44 images, both ways, by 32.
     assert [point["step"] for point in classifier["history"]] == [
         0,
         3,
         6,
         9,
         12,
-    ]  # 44 images, both ways, by 32
+    ]
     assert classifier["best_value"] == 1 - max(
         point["validation_accuracy"] for point in classifier["history"][1:]
     )

@@ -160,10 +160,8 @@ def test_a_verifier_works_in_evaluate_and_verify(cli, manifest):
     )
     assert results["test"]["auc"] > 0.7
     assert cli("evaluate", "run", "--data", manifest, "--json")["accuracy"] == results["accuracy"]
-    eyes, row = (
-        {row[0]: tuple(map(float, row[2:])) for row in read_rows(manifest)[1:]},
-        read_rows("run/scores.csv")[1],
-    )
+    eyes = {row[0]: tuple(map(float, row[2:])) for row in read_rows(manifest)[1:]}
+    row = read_rows("run/scores.csv")[1]
     found = dvl.verify(
         manifest.parent / row[3], manifest.parent / row[0], "run", eyes[row[3]], eyes[row[0]], fmr=0.1
     )

@@ -14,10 +14,8 @@ from dvl.nn.softmax import class_weights
 def test_convolution_is_the_nested_sum(maps, filters, k, rows, columns, samples):
     network = Network((maps, rows + k - 1, columns + k - 1), [Convolution("c", filters, k)])
     random = np.random.default_rng(0)
-    parameters, x = (
-        random.normal(size=network.parameter_count),
-        random.normal(size=(samples, *network.shapes[0])),
-    )
+    parameters = random.normal(size=network.parameter_count)
+    x = random.normal(size=(samples, *network.shapes[0]))
     y = to_nchw(Pass(network, parameters, samples).forward(from_nchw(x)))
     np.testing.assert_allclose(y[-1], convolve_by_loops(x[-1], **network.views(parameters)[0]), atol=1e-12)
 

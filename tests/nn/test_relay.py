@@ -46,10 +46,8 @@ def poison():
 def test_a_lean_pass_gives_what_a_full_one_does(kinds, height, training):
     layers = [kind(f"layer{index}") for index, kind in enumerate(kinds)]
     assume(np.prod([layer.size for layer in layers if isinstance(layer, MaxPool)]) < 6)
-    network, random = (
-        Network((16, height, 35), [*layers, FullyConnected("output", 2)]),
-        np.random.default_rng(0),
-    )
+    network = Network((16, height, 35), [*layers, FullyConnected("output", 2)])
+    random = np.random.default_rng(0)
     parameters = network.initialise().astype(float)
     full, lean = Pass(network, parameters, 2, False, training), lean_pass(network, parameters, 2, training)
     for _ in range(2):  # the second time, the memory holds what the first left in it

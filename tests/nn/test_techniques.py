@@ -87,10 +87,8 @@ def test_muon_agrees_with_torch_band_by_band():
     ]
     for step in range(1, 5):
         gradient = random.standard_normal(len(parameters), np.float32)
-        (first.grad, second.grad), rest.grad = (
-            torch.tensor(gradient[:720]).reshape(2, 8, 45),
-            torch.tensor(gradient[720:]),
-        )
+        (first.grad, second.grad) = torch.tensor(gradient[:720]).reshape(2, 8, 45)
+        rest.grad = torch.tensor(gradient[720:])
         ours.update(parameters, gradient, memory, step)
         for optimiser in theirs:
             optimiser.step()
@@ -158,10 +156,8 @@ def test_jitter_agrees_with_scipy():
     from scipy.ndimage import affine_transform
 
     random = np.random.default_rng(0)
-    faces, warps = (
-        random.standard_normal((3, 2, 9, 7), np.float32),
-        random_warps((3, 2), (9, 7), 2, 20, 0.1, random),
-    )
+    faces = random.standard_normal((3, 2, 9, 7), np.float32)
+    warps = random_warps((3, 2), (9, 7), 2, 20, 0.1, random)
     expected = affine_transform(faces[2, 1].T, warps[2, 1], order=1, mode="nearest").T
     np.testing.assert_allclose(warp(faces, warps)[2, 1], expected, atol=5e-3)
     assert np.abs(warps @ [3, 4, 1] - [3, 4]).max() <= 2, "only the shift moves the centre"

@@ -11,7 +11,7 @@ from dvl.methods.top_layers import TopLayer, joint_bayesian
 from dvl.methods.verification import train_verification
 from dvl.nn.gather import Samples
 from dvl.training import loop
-from dvl.training.mining import draw_hard
+from dvl.training.draws import draw_hard
 from dvl.training.recipe import SHIPPED
 from tests.sets import SMALL, TINY_LAYERS
 
@@ -99,11 +99,9 @@ def test_init_starts_from_a_model_and_inherits_what_it_has_seen(cli, run, manife
 
 
 def test_joint_bayesian_is_the_likelihood_ratio():
-    random, between, within = (
-        np.random.default_rng(0),
-        np.array([[2, 1], [1, 3]]),
-        np.array([[1, -0.3], [-0.3, 0.5]]),
-    )
+    random = np.random.default_rng(0)
+    between = np.array([[2, 1], [1, 3]])
+    within = np.array([[1, -0.3], [-0.3, 0.5]])
     people = np.repeat(np.arange(3000), 100)
     features = random.multivariate_normal([5, 5], between, 3000)[people] + random.multivariate_normal(
         [0, 0], within, len(people)
@@ -133,7 +131,7 @@ def test_hard_pairs_are_drawn_by_their_doubt():
             return np.log([[0.99, 0.01], [0.96, 0.04], [0.49, 0.51]])[ids // 8 % 3]
 
     samples = Samples.of(np.zeros((3000, 2)), np.arange(3000) % 3 == 2)
-    rows, modes = np.divmod(draw_hard(Doubtful(), samples, 0.5, np.random.default_rng(0)), 8)
+    rows, modes = np.divmod(draw_hard(Doubtful(), samples, 0.5, [0]), 8)
     assert np.bincount(rows % 3) / 3000 == pytest.approx([0.1, 0.2, 0.7], abs=0.04)
     assert len(set(modes)) == 8
 

@@ -77,11 +77,9 @@ class CudaDevice:
         resident, key = self._resident(samples), ("cost",)
         if key not in resident.graphs:
             ids, losses = self._runtime.upload(samples.ids()), self._runtime.allocate(len(samples))
-            total, passage, launches = (
-                self._runtime.allocate(1, np.float64),
-                self._pass(min(len(ids), CHUNK)),
-                [],
-            )
+            total = self._runtime.allocate(1, np.float64)
+            passage = self._pass(min(len(ids), CHUNK))
+            launches = []
             for start in range(0, len(ids), CHUNK):
                 chunk = slice(start, start + CHUNK)
                 launches += self._forward(passage, resident, ids[chunk])
@@ -94,10 +92,8 @@ class CudaDevice:
     def outputs(self, samples: Samples, ids: Array) -> Array:
         units, resident = self.network.shapes[-1].size, self._resident(samples)
         outputs = np.empty((len(ids), units), np.float32)
-        passage, buffer = (
-            self._pass(min(len(ids), CHUNK)),
-            self._runtime.upload(ids.astype(np.int32, copy=False)),
-        )
+        passage = self._pass(min(len(ids), CHUNK))
+        buffer = self._runtime.upload(ids.astype(np.int32, copy=False))
         for start in range(0, len(ids), CHUNK):
             chunk = buffer[start : start + CHUNK]
             self._runtime.run(self._forward(passage, resident, chunk))

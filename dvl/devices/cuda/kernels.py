@@ -58,9 +58,8 @@ class Launch(NamedTuple):
 def source() -> str:
     """All kernels as one text, since CuPy's cache would not notice a change in an included file."""
     package = Path(__file__).parents[2]
-    folder = (
-        package / "kernels" if (package / "kernels").is_dir() else package.parent / "kernels"
-    )  # wheel, checkout
+    # A wheel has them inside the package, and a checkout beside it.
+    folder = package / "kernels" if (package / "kernels").is_dir() else package.parent / "kernels"
     return "\n".join((folder / f"{name}.cu").read_text(encoding="utf-8") for name in FILES)
 
 

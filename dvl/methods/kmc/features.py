@@ -46,12 +46,10 @@ class KMeansConvolution(TransformerMixin, BaseEstimator):
         seed: int = 0,
         device: str = "auto",
     ) -> None:
-        self.filters, self.patches, self.patch_size, self.iterations = (
-            filters,
-            patches,
-            patch_size,
-            iterations,
-        )
+        self.filters = filters
+        self.patches = patches
+        self.patch_size = patch_size
+        self.iterations = iterations
         self.encoder, self.threshold, self.pooling, self.lcn = encoder, threshold, pooling, lcn
         self.seed, self.device = seed, device
 

@@ -44,10 +44,8 @@ class Recogniser:
     @classmethod
     def load(cls, path: PathLike) -> "Recogniser":
         with read_archive(path, KIND) as (about, arrays):
-            extractor, svm = (
-                KMeansConvolution.unpack(about, arrays),
-                Linear(arrays["svm.weight"], arrays["svm.bias"]),
-            )
+            extractor = KMeansConvolution.unpack(about, arrays)
+            svm = Linear(arrays["svm.weight"], arrays["svm.bias"])
             if svm(np.zeros(5 * extractor.filters)).shape != (len(about["people"]),):
                 raise ValueError("people")
             return cls(

@@ -42,10 +42,8 @@ def test_pooling_ties_go_to_the_same_input(runtime, layers):
     parameters = np.ones(network.parameter_count, np.float32)
     x = np.random.default_rng(0).integers(2, size=(7, 1, 9, 8)).astype(np.float32)
     dy = np.ones(network.shapes[-1].batch(8), np.float32)
-    reference, passage = (
-        Pass(network, parameters, 8),
-        CudaPass(runtime, network, runtime.upload(parameters), 8),
-    )
+    reference = Pass(network, parameters, 8)
+    passage = CudaPass(runtime, network, runtime.upload(parameters), 8)
     reference.forward(x)
     runtime.upload(x, into=passage.activations[0])
     runtime.upload(dy, into=passage.derivatives[-1])
