@@ -1,5 +1,6 @@
 """A random search around a recipe's settings."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -54,7 +55,7 @@ def main(page: Any, sources: list[str], steps: int, recipe: str, trials: int) ->
             *([f"{row['eer']:.2%}", *map(str, row["settings"].values())] for row in ranked),
         ],
     )
-    (page.folder / "best.toml").write_text(base.changed(**ranked[0]["settings"]).to_toml())
+    (page.folder / "best.toml").write_text(replace(base, **ranked[0]["settings"]).to_toml())
     page.note(
         "The winner is in best.toml. It won partly by luck, so measure it on the test people before you quote it."
     )

@@ -41,17 +41,16 @@ def eyes_of_both(command: Callable[..., Any]) -> Callable[..., Any]:
 
 plot = click.option("--plot", metavar="FILE", help="Write ROC, DET and histograms, as PNG, PDF or SVG.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-device = click.option("--device", default="auto", metavar="auto|cpu|cuda", help="Where the network runs.")
+device = click.option("--device", default="auto", metavar="NAME", help="Or cpu, cuda, cuda:1 and so on.")
 topology = click.option(
     "--topology",
     type=click.Choice(["verification", "identification"]),
     default="verification",
-    help="The method.",
+    metavar="NAME",
+    help="Or identification.",
 )
-seed = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="One seed gives one result."
-)
-skip_bad = click.option("--skip-bad", is_flag=True, help="Go on without the images that cannot be used.")
+seed = click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes all chance.")
+skip_bad = click.option("--skip-bad", is_flag=True, help="Go on without unusable images.")
 subjects = click.option(
     "--subjects",
     type=click.IntRange(2, 100_000),
@@ -64,5 +63,5 @@ align = click.option(
     "--align",
     type=click.Choice(["auto", "eyes", "crop"]),
     default="auto",
-    help="On the eyes, or as tight crops.",
+    help="On the eyes, or as crops.",
 )

@@ -10,13 +10,11 @@ from dvl.cli.printing import print_figures, print_if_rendered, print_json
 
 @click.command(short_help="Train, test and save a verifier.")
 @options.topology
-@click.option(
-    "--data", multiple=True, default=["synthetic"], metavar="SOURCE", help="The faces; may be repeated."
-)
-@click.option("--out", metavar="DIR", help="The run folder.  [default: a new one under runs/]")
+@click.option("--data", multiple=True, default=["synthetic"], metavar="SOURCE", help="May be repeated.")
+@click.option("--out", metavar="DIR", help="The run folder.  [default: new, under runs/]")
 @options.device
 @options.seed
-@click.option("--recipe", metavar="thesis|modern|FILE", help="[default: thesis]")
+@click.option("--recipe", metavar="NAME|FILE", help="Such as modern.  [default: thesis]")
 @click.option("--init", metavar="MODEL", help="Start from a model, such as starter.")
 @click.option("--learning-rate", type=float, metavar="X", help="[default: 0.005]")
 @click.option("--batch-size", type=int, metavar="N", help="[default: 32]")

@@ -49,12 +49,16 @@ class Task:
         )
 
     def train(self, network: Network, faces: Array, stage: Stage) -> tuple[TrainedNetwork, Progress]:
-        parameters = network.initialise(self.seed)
-        for name, view in network.named(parameters).items():
-            if self.start and name in self.start and self.start[name].shape == view.shape:
-                view[...] = self.start[name]
-        device = choose_device(self.device, network).open(network, parameters, faces)
+        parameters, start = network.initialise(self.seed), self.start or {}
+        views = network.named(parameters)
+        inherited = [name for name in views if name in start and start[name].shape == views[name].shape]
+        for name in inherited:
+            views[name][...] = start[name]
         recipe = self.recipe.for_pairs(len(self.training_pairs.faces))
+        if recipe.init_learning_rate and len(inherited) == len(views):
+            # The rate that suits a fresh network would make this one forget what it knows.
+            recipe = recipe.changed(learning_rate=recipe.init_learning_rate)
+        device = choose_device(self.device, network).open(network, parameters, faces)
         progress = fit(device, stage, recipe, self.seed, self.watch)
         return TrainedNetwork(network, progress.best_state["parameters"]), progress
 

@@ -4,7 +4,7 @@ import difflib
 import json
 import math
 import tomllib
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -45,11 +45,12 @@ LARGEST = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     """`data/recipes/thesis.toml` says what each setting means."""
 
     learning_rate: float = 0.005
+    init_learning_rate: float | None = None
     batch_size: int = 32
     optimiser: str = "sgd"
     momentum: float = 0.0
@@ -60,7 +61,7 @@ class Recipe:
     validation_pairs: int = 2000
     patience: float | None = None
     max_steps: int | None = None
-    max_epochs: float | None = field(default=None, kw_only=True)
+    max_epochs: float | None = None
 
     width: float = 1.0
     dropout: float = 0.0
@@ -70,9 +71,9 @@ class Recipe:
 
     pairs_per_subject: int | None = 66
     impostor_ratio: float = 1.0
-    matched_impostors: float = field(default=0.0, kw_only=True)
+    matched_impostors: float = 0.0
     fresh_pairs: bool = False
-    hard_pairs: float = field(default=0.0, kw_only=True)
+    hard_pairs: float = 0.0
     class_weights: bool = True
     subject_weights: bool = False
     shift: float = 0.0
@@ -112,6 +113,8 @@ class Recipe:
             )
         if settings.get("pairs_per_subject") == "all":
             settings["pairs_per_subject"] = None
+        if "learning_rate" in settings:
+            settings.setdefault("init_learning_rate", None)  # or the rate asked for might go unused
         return replace(self, **settings)
 
     def to_toml(self) -> str:

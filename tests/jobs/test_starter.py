@@ -22,7 +22,7 @@ def test_it_is_the_default_for_photographs(cli, manifest):
 
 def test_a_run_of_that_name_comes_first(cli, run):
     shutil.copytree(run.folder, "starter")
-    assert dvl.load_model("starter").rendered
+    np.testing.assert_array_equal(dvl.load_model("starter").trained.parameters, run.model.trained.parameters)
 
 
 def test_init_takes_its_layers_and_recipe(cli):

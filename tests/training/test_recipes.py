@@ -17,11 +17,10 @@ from tests.sets import SMALL, TINY_LAYERS
 
 EVERYTHING = dvl.Recipe.load("modern").changed(
     max_steps=45,
-    hard_pairs=0.5,
     validate_every=5,
     width=0.2,
     dropout=0.1,
-    local_weights=True,
+    batch_norm=True,
     subject_weights=True,
     pairs_per_subject="all",
     impostor_ratio=1.5,
@@ -32,6 +31,7 @@ def test_the_shipped_thesis_recipe_is_the_default_and_lists_every_setting():
     assert dvl.Recipe.load("thesis") == dvl.Recipe()
     assert {
         *tomllib.loads((SHIPPED / "thesis.toml").read_text()),
+        "init_learning_rate",
         "patience",
         "max_steps",
         "max_epochs",
@@ -96,6 +96,18 @@ def test_init_starts_from_a_model_and_inherits_what_it_has_seen(cli, run, manife
         in cli(*options, "--data", manifest, "--split", "20/40/40", status=2).stderr
     )
     assert "cannot start from" in cli(*options, "--topology", "identification", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "rate"), [((), 0.01), (("--init",), 0.001), (("--learning-rate", 0.1, "--init"), 0.1)]
+)
+def test_a_trained_network_has_a_rate_of_its_own(cli, run, options, rate):
+    """Adam's first step moves each parameter by the rate, at most."""
+    Path("r.toml").write_text('optimiser = "adam"\nlearning_rate = 0.01\ninit_learning_rate = 0.001')
+    before = run.model.trained.parameters if options else dvl.verification_network().initialise()
+    arguments = "--data", SMALL + ",seed=5", "--recipe", "r.toml", "--max-steps", 1, "--json", *options
+    after = dvl.load_model(cli("train", *arguments, *[run.folder] * bool(options))["model"])
+    assert np.abs(after.trained.parameters - before).max() == pytest.approx(rate, rel=1e-3)
 
 
 def test_joint_bayesian_is_the_likelihood_ratio():
