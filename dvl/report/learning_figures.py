@@ -66,7 +66,7 @@ def by_layer(looks: Sequence[Mapping[str, Any]], key: str) -> Figure:
     if key == "dead":
         axes.yaxis.set_major_formatter(PERCENT)
     else:
-        axes.set_yscale("log")
+        axes.set_yscale("log", nonpositive="mask")  # a cycle ends with no update
     legend(axes, ncols=3)
     return figure
 
