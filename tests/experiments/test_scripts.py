@@ -139,7 +139,7 @@ def test_ablation_search_and_regions(tmp_path):
 
     assert [len(eers) for eers in results(ablation)["eer"].values()] == [3] * len(ablation.CHANGES)
     best = results(search, "--trials", 3)["trials"][0]["settings"]
-    assert dvl.Recipe.load(tmp_path / "best.toml") == dvl.Recipe.load("modern").changed(**best)
+    assert dvl.Recipe.load(tmp_path / "best.toml") == replace(dvl.Recipe.load("modern"), **best)
     assert len(results(regions)["regions"]) == 5
 
 

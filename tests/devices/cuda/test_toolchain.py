@@ -20,14 +20,15 @@ def all_kernels():
         for network in [*NETWORKS.values(), dvl.identification_network(284)]
         for name in launches_of(network)
     }
-    everything = dvl.verification_network(
-        dvl.hidden_layers(dvl.Recipe(batch_norm=True, dropout=0.2, local_weights=True))
-    )
+    recipe = dvl.Recipe.load("modern").changed(batch_norm=True, dropout=0.2)
+    everything = dvl.verification_network(dvl.hidden_layers(recipe))
+    modern = dvl.verification_network(dvl.hidden_layers(dvl.Recipe.load("modern")))
     noise = Noise(np.zeros(32, np.uint32), np.zeros((32, 2, 2, 3), np.float32))
     names |= {
         "batch_norm_fixed<36, 20, 28>",
         "adagrad_update<9>",
-        *launches_of(everything, dvl.Recipe(optimiser="muon").make_optimiser(everything), noise),
+        *launches_of(everything, recipe.make_optimiser(everything), noise),
+        *launches_of(modern),
     }
     return sorted(
         names
