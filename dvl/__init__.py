@@ -10,7 +10,7 @@ Each name is imported at its first use, so that the command line starts quickly.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _NAMES = {
     "errors": ["DvlError"],

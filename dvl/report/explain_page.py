@@ -1,4 +1,4 @@
-"""The page of `dvl explain`. The arrays go into it as they are, and its script only draws them."""
+"""The page of `dvl explain`. The arrays go into it, and its script only draws them."""
 
 import base64
 import io
@@ -85,6 +85,12 @@ def _encoded(array: Array) -> dict[str, Any]:
     return {"shape": array.shape, "values": base64.b64encode(array.astype("<f4").tobytes()).decode()}
 
 
+def _shades(array: Array) -> dict[str, Any]:
+    """A byte for each value, which is enough for an array that is only drawn."""
+    levels = np.rint(127 * (array / (np.abs(array).max() or 1))).astype(np.int8)
+    return {"shape": array.shape, "values": base64.b64encode(levels.tobytes()).decode()}
+
+
 def _chain(chain: Chain, sees_faces: bool) -> dict[str, Any]:
     layers = [
         {
@@ -97,7 +103,7 @@ def _chain(chain: Chain, sees_faces: bool) -> dict[str, Any]:
             "below": receptive_field(chain.network, index, index),
             "field": receptive_field(chain.network, index),
             "parameters": {kind: _encoded(array) for kind, array in chain.parameters[index].items()},
-            "dweight": _encoded(chain.gradients[index]["weight"])
+            "dweight": _shades(chain.gradients[index]["weight"])
             if "weight" in chain.gradients[index]
             else None,
         }

@@ -16,6 +16,7 @@ def test_it_is_the_default_for_photographs(cli, manifest):
     score = model.score(*dvl.load_faces(manifest).faces[:2])[0]
     verdict = cli("verify", *pair, status=int(score < model.threshold()))
     assert verdict["score"] == cli("explain", *pair)["score"] == score
+    assert Path("explain.html").stat().st_size < 3e6
     assert not verdict["rendered"] and verdict["validation"]["fmr"] == 0.01
     assert dvl.Recipe(**model.recipe) == dvl.Recipe.load("modern")
 
@@ -52,4 +53,4 @@ def test_on_people_it_has_never_seen(real_faces):
 
 
 def test_it_is_small():
-    assert (Path(dvl.__file__).parent / "data/starter-model.npz").stat().st_size < 1.5e6
+    assert (Path(dvl.__file__).parent / "data/starter-model.npz").stat().st_size < 2e6

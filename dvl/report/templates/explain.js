@@ -1,8 +1,8 @@
 "use strict";
 
-function decode({ shape, values }) {
+function decode({ shape, values }, Numbers = Float32Array) {
   const bytes = Uint8Array.from(atob(values), (character) => character.charCodeAt(0));
-  return { shape, values: new Float32Array(bytes.buffer) };
+  return { shape, values: new Numbers(bytes.buffer) };
 }
 
 const place = ({ shape: [, height, width] }, map, row, column) => (map * height + row) * width + column;
@@ -151,7 +151,7 @@ function showForward(section, layer, faces, x, y) {
 }
 
 JSON.parse(document.getElementById("chains").textContent).forEach((chain, c) => {
-  const [activations, derivatives] = [chain.activations.map(decode), chain.derivatives.map(decode)];
+  const [activations, derivatives] = [chain.activations, chain.derivatives].map((all) => all.map((each) => decode(each)));
   chain.layers.forEach((layer, l) => {
     for (const [kind, array] of Object.entries(layer.parameters)) layer[kind] = decode(array);
     showForward(document.getElementById(`forward-${c}-${l}`), layer, activations[0], activations[l], activations[l + 1]);
@@ -159,6 +159,6 @@ JSON.parse(document.getElementById("chains").textContent).forEach((chain, c) => 
     const section = document.getElementById(`backward-${c}-${l}`);
     section.querySelector("figcaption").textContent = `dx, up to ±${largest(derivatives[l]).toPrecision(2)}`;
     new Mosaic(section.querySelector(".dx"), derivatives[l], `Gradient at the input of ${layer.label}`);
-    if (layer.dweight) showWeights(section.querySelector(".dweight"), decode(layer.dweight), "Gradient of the weights");
+    if (layer.dweight) showWeights(section.querySelector(".dweight"), decode(layer.dweight, Int8Array), "Gradient of the weights");
   });
 });
