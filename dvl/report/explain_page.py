@@ -81,14 +81,13 @@ def _steps(face: Face, name: str, picture: Picture) -> dict[str, Any]:
     }
 
 
-def _encoded(array: Array) -> dict[str, Any]:
-    return {"shape": array.shape, "values": base64.b64encode(array.astype("<f4").tobytes()).decode()}
+def _encoded(array: Array, dtype: str = "<f4") -> dict[str, Any]:
+    return {"shape": array.shape, "values": base64.b64encode(array.astype(dtype).tobytes()).decode()}
 
 
 def _shades(array: Array) -> dict[str, Any]:
     """A byte for each value, which is enough for an array that is only drawn."""
-    levels = np.rint(127 * (array / (np.abs(array).max() or 1))).astype(np.int8)
-    return {"shape": array.shape, "values": base64.b64encode(levels.tobytes()).decode()}
+    return _encoded(np.rint(127 * (array / (np.abs(array).max() or 1))), "i1")
 
 
 def _chain(chain: Chain, sees_faces: bool) -> dict[str, Any]:
